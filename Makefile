@@ -1,0 +1,63 @@
+TOOLS      := $(CURDIR)/.tools/bin
+WITH_TOOLS := PATH="$(TOOLS):$$PATH"
+E2E_TOOLS  := helm3 helm40 helm42 kustomize kubectl kpt helmfile yq \
+              etcd kube-apiserver kube-scheduler kube-controller-manager
+
+# Extra arguments of `go test` in `make e2e`, such as E2EFLAGS='-v -run Helm'.
+E2EFLAGS ?=
+FUZZTIME ?= 10m
+
+.PHONY: help build install demo test lint e2e fuzz bench generate image dist tools clean
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  %-9s %s\n", $$1, $$2 }' Makefile
+
+build: ## Build bin/tolerate
+	CGO_ENABLED=0 go build -o bin/tolerate .
+
+install: ## Install tolerate into Go's bin directory
+	CGO_ENABLED=0 go install .
+
+demo: build ## Keep a chart's hooks off cordoned nodes, step by step (needs only Go)
+	@scripts/demo.sh
+
+test: ## Run the tests that need only Go
+	go test ./...
+
+lint: ## Compile, vet and lint all code, and check its format
+	@scripts/tools.sh golangci-lint
+	go build ./...
+	go vet -tags e2e ./...
+	@unformatted=$$(gofmt -l $$(go list -tags e2e -f '{{.Dir}}/*.go' ./...)) && \
+		test -z "$$unformatted" || { echo "run gofmt -w on:" $$unformatted >&2; exit 1; }
+	"$(TOOLS)/golangci-lint" run ./...
+
+e2e: ## Test against real Helm, kustomize, kpt and a local control plane
+	@scripts/tools.sh $(E2E_TOOLS)
+	go test -tags e2e -count=1 -timeout 60m $(E2EFLAGS) ./e2e/...
+
+fuzz: ## Run each fuzzer for FUZZTIME (default 10m)
+	go test -run '^$$' -fuzz '^FuzzSplit$$' -fuzztime $(FUZZTIME) ./internal/manifest
+	go test -run '^$$' -fuzz '^FuzzSplice$$' -fuzztime $(FUZZTIME) ./internal/manifest
+	go test -run '^$$' -fuzz '^FuzzNotation$$' -fuzztime $(FUZZTIME) ./internal/toleration
+	go test -run '^$$' -fuzz '^FuzzParse$$' -fuzztime $(FUZZTIME) ./functionconfig
+
+bench: ## Measure speed and memory beside other tools
+	@scripts/tools.sh yq kustomize helm3 helm42
+	$(WITH_TOOLS) go run ./bench
+
+generate: ## Refresh golden and generated files
+	UPDATE=1 go test -count=1 ./...
+
+image: ## Build the container image
+	scripts/image.sh
+
+dist: ## Build the release archives in dist/
+	@scripts/tools.sh goreleaser
+	$(WITH_TOOLS) scripts/dist.sh
+
+tools: ## Install every pinned program into .tools/ now, not on demand
+	@scripts/tools.sh
+
+clean: ## Remove bin/ and dist/; the programs in .tools/ stay
+	rm -rf bin dist
