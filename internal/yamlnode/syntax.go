@@ -1,0 +1,91 @@
+package yamlnode
+
+import (
+	"bytes"
+	"fmt"
+	"sort"
+	"strconv"
+	"strings"
+)
+
+// SyntaxError is a fault in a file's text. Message holds no control characters.
+type SyntaxError struct {
+	Line    int
+	Message string
+}
+
+func (e *SyntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Message) }
+
+// Unrendered reports whether the fault is a Go template's {{ action }}.
+func (e *SyntaxError) Unrendered() bool { return e.Message == unrendered }
+
+const unrendered = "this is an unrendered template ({{ ... }}); render it first, such as with helm template, or quote it if it is meant as text"
+
+// explain turns the parser's error into one with the right line and a way out.
+func (s Source) explain(err error, added int) *SyntaxError {
+	problem, line := strings.TrimPrefix(err.Error(), "yaml: "), 1
+	if place, rest, ok := strings.Cut(problem, ": "); ok {
+		if reported, err := strconv.Atoi(strings.TrimPrefix(place, "line ")); err == nil {
+			problem, line = rest, max(1, reported-added)
+		}
+	}
+	if strings.HasPrefix(problem, "exceeded max depth") {
+		return &SyntaxError{s.Line + line - 1, tooDeep}
+	}
+	line = s.faultLine(err, line)
+	if action := s.templateLine(line); action > 0 {
+		return &SyntaxError{s.Line + action - 1, unrendered}
+	}
+	return &SyntaxError{s.Line + line - 1, "invalid YAML: " + problem + "; " + wayOut(problem)}
+}
+
+// faultLine finds the shortest run of lines that fails in the same way. The
+// parser itself names the start of the enclosing block, often the line before, or no line.
+func (s Source) faultLine(fault error, reported int) int {
+	const affordable = 2 << 20
+	if len(s.Text) > affordable {
+		return reported
+	}
+	var ends []int
+	for at, line := range Lines(s.Text) {
+		ends = append(ends, at+len(line)+BreakAt(s.Text, at+len(line)))
+	}
+	return 1 + sort.Search(len(ends)-1, func(i int) bool {
+		start := s
+		start.Text = s.Text[:ends[i]]
+		_, _, err := start.parseYAML()
+		return err != nil && err.Error() == fault.Error()
+	})
+}
+
+// templateLine returns the line of a template action that explains a fault, or 0:
+// one on the faulty line, or one ahead of it that is not inside a string.
+func (s Source) templateLine(fault int) int {
+	number := 0
+	for _, line := range Lines(s.Text) {
+		if number++; number > fault {
+			break
+		}
+		before, _, found := bytes.Cut(line, []byte("{{"))
+		if found && (len(before) == 0 || number >= fault-1 && !bytes.ContainsAny(before, `"'#`)) {
+			return number
+		}
+	}
+	return 0
+}
+
+func wayOut(problem string) string {
+	switch {
+	case strings.Contains(problem, "tab character"), strings.Contains(problem, "cannot start any token"):
+		return "indent with spaces, not tabs, and quote text that starts with @, % or `"
+	case strings.Contains(problem, "unknown anchor"):
+		return "an anchor must come before its alias, in the same document"
+	case strings.Contains(problem, "control characters"):
+		return "remove them, such as by turning coloured output off, or escape them inside double quotes"
+	case strings.Contains(problem, "document start"):
+		return "check the indentation, and put --- between documents"
+	case strings.Contains(problem, "end of stream"), strings.Contains(problem, "expected ','"), strings.Contains(problem, "node content"):
+		return "look for a missing quote, comma or bracket, or for input that was cut short"
+	}
+	return "check the indentation and quoting there"
+}
