@@ -1,0 +1,65 @@
+// Package terminal makes users' text safe and readable in messages.
+package terminal
+
+import (
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Safe escapes whatever a terminal would act on or hide, line breaks included,
+// so that a name in a manifest cannot forge or erase a message.
+func Safe(text string) string {
+	if utf8.ValidString(text) && !strings.ContainsFunc(text, unprintable) {
+		return text
+	}
+	var safe strings.Builder
+	for _, r := range text {
+		if unprintable(r) {
+			safe.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		} else {
+			safe.WriteRune(r)
+		}
+	}
+	return safe.String()
+}
+
+// SafeLines is Safe for a message whose line breaks are its own.
+func SafeLines(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = Safe(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func unprintable(r rune) bool { return !strconv.IsGraphic(r) }
+
+// Or joins words as alternatives: "a, b or c".
+func Or(words []string) string {
+	if len(words) < 2 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:len(words)-1], ", ") + " or " + words[len(words)-1]
+}
+
+// Suggest gives the way out after an unknown word: the choice that was probably
+// meant, or else all of them.
+func Suggest(word string, choices []string) string {
+	const longestWorthComparing = 100
+	best, bestDistance := "", min(len(word)/3+1, 3)+1
+	if len(word) <= longestWorthComparing {
+		for _, choice := range choices {
+			distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(choice))
+			if distance < bestDistance {
+				best, bestDistance = choice, distance
+			}
+		}
+	}
+	if best != "" {
+		return "did you mean " + strconv.Quote(best) + "?"
+	}
+	return "use " + Or(choices)
+}

@@ -1,0 +1,77 @@
+// Package toleration holds Kubernetes' rules for tolerations: which are valid,
+// what they match, how lists merge and when a pod is evicted. No function
+// changes a list that it is given.
+package toleration
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// The fields of a toleration, in the order in which they are written.
+const (
+	FieldKey      = "key"
+	FieldOperator = "operator"
+	FieldValue    = "value"
+	FieldEffect   = "effect"
+	FieldSeconds  = "tolerationSeconds"
+)
+
+// Fields lists the fields of a toleration.
+func Fields() []string {
+	return []string{FieldKey, FieldOperator, FieldValue, FieldEffect, FieldSeconds}
+}
+
+// Entry is a toleration in a workload's list or in a rule.
+type Entry struct {
+	corev1.Toleration
+	// Flaw says why the API server would refuse the entry, if it would.
+	// A flawed entry matches no taint.
+	Flaw string
+	// Position is the entry's place in the input's list, counted from 1.
+	// It is 0 for an entry that a rule put in.
+	Position int32
+	// BlankValue and BlankEffect tell a field given as "" from one left out.
+	BlankValue, BlankEffect bool
+	// appended marks an entry that Add put in, which Prune may leave out again.
+	appended bool
+}
+
+// Plain returns the tolerations alone. It is never nil.
+func Plain(list []Entry) []corev1.Toleration {
+	plain := make([]corev1.Toleration, len(list))
+	for i, entry := range list {
+		plain[i] = entry.Toleration
+	}
+	return plain
+}
+
+func (e Entry) operator() corev1.TolerationOperator {
+	if e.Operator == "" {
+		return corev1.TolerationOpEqual
+	}
+	return e.Operator
+}
+
+// SameIdentity reports whether key, operator, value and effect agree.
+func (e Entry) SameIdentity(other Entry) bool {
+	return e.Key == other.Key && e.operator() == other.operator() &&
+		e.Value == other.Value && e.Effect == other.Effect
+}
+
+// SameSeconds reports whether both entries have the same time limit, or none.
+func (e Entry) SameSeconds(other Entry) bool {
+	if e.TolerationSeconds == nil || other.TolerationSeconds == nil {
+		return e.TolerationSeconds == other.TolerationSeconds
+	}
+	return *e.TolerationSeconds == *other.TolerationSeconds
+}
+
+// Same reports whether the entries mean the same to a cluster.
+func (e Entry) Same(other Entry) bool {
+	return e.SameIdentity(other) && e.SameSeconds(other) && e.Flaw == other.Flaw
+}
+
+// SameList reports whether the lists hold the same entries in the same order.
+func SameList(a, b []Entry) bool { return slices.EqualFunc(a, b, Entry.Same) }

@@ -1,0 +1,123 @@
+package toleration
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Distinct returns the entries as a rule puts them in: of two with one
+// identity, the later is kept in the earlier's place.
+func Distinct(entries []Entry) []Entry {
+	distinct := make([]Entry, 0, len(entries))
+	for _, entry := range entries {
+		entry.Position, entry.appended = 0, false
+		if i := slices.IndexFunc(distinct, entry.SameIdentity); i >= 0 {
+			distinct[i] = entry
+		} else {
+			distinct = append(distinct, entry)
+		}
+	}
+	return distinct
+}
+
+// Remove drops what fits one of the patterns, except the spared identities.
+func Remove(list, patterns, spared []Entry) []Entry {
+	return slices.DeleteFunc(slices.Clone(list), func(entry Entry) bool {
+		return slices.ContainsFunc(patterns, entry.fits) && !slices.ContainsFunc(spared, entry.SameIdentity)
+	})
+}
+
+// fits compares the key, and whatever else the pattern gives.
+func (e Entry) fits(pattern Entry) bool {
+	anyOperator := pattern.Operator == corev1.TolerationOpExists || pattern.Operator == "" && pattern.Value == "" && !pattern.BlankValue
+	return e.Key == pattern.Key &&
+		(anyOperator || e.operator() == pattern.operator()) &&
+		(anyOperator || pattern.Value == "" && !pattern.BlankValue || e.Value == pattern.Value) &&
+		(pattern.Effect == "" && !pattern.BlankEffect || e.Effect == pattern.Effect) &&
+		(pattern.TolerationSeconds == nil || e.SameSeconds(pattern))
+}
+
+// Add merges the entries into the list so that each takes effect. It moves an
+// entry only for that, since the first match decides when a pod is evicted.
+func Add(list, entries []Entry) []Entry {
+	entries = broadestFirst(Distinct(entries))
+	list = append(make([]Entry, 0, len(list)+len(entries)), list...)
+	// A move can overrule an entry merged before, hence the rounds. The bound is
+	// a guard only; the caller warns of a list that a second run would change.
+	for range 2 * (len(entries) + 1) {
+		before := slices.Clone(list)
+		for _, entry := range entries {
+			list = merge(list, entry)
+		}
+		if SameList(before, list) {
+			break
+		}
+	}
+	return list
+}
+
+// broadestFirst keeps the order, except that an entry waits for those that cover it.
+func broadestFirst(pending []Entry) []Entry {
+	ordered := make([]Entry, 0, len(pending))
+	for len(pending) > 0 {
+		next := max(0, slices.IndexFunc(pending, func(entry Entry) bool {
+			return !slices.ContainsFunc(pending, func(other Entry) bool {
+				return other.Covers(entry) && !other.SameIdentity(entry)
+			})
+		}))
+		ordered = append(ordered, pending[next])
+		pending = slices.Delete(pending, next, next+1)
+	}
+	return ordered
+}
+
+func merge(list []Entry, entry Entry) []Entry {
+	at := slices.IndexFunc(list, entry.SameIdentity)
+	switch {
+	case at < 0:
+		entry.appended = true
+		at, list = len(list), append(list, entry)
+	case list[at].Flaw != "":
+		list[at] = entry
+	default:
+		list[at].TolerationSeconds = entry.TolerationSeconds
+	}
+	if first := Overruled(list, at); first >= 0 {
+		moved := list[at]
+		copy(list[first+1:], list[first:at])
+		list[first] = moved
+	}
+	return list
+}
+
+// Prune leaves out what Add put in and an earlier entry covers, so that a pod
+// is not restarted for nothing.
+func Prune(list []Entry) []Entry {
+	for i := len(list) - 1; i > 0; i-- {
+		if list[i].appended && Covered(list[:i], list[i]) {
+			list = slices.Concat(list[:i], list[i+1:])
+		}
+	}
+	return list
+}
+
+// Reuse gives each entry that a rule put in the place of an input entry with
+// its identity, if one is free, so that the input's text for it survives.
+func Reuse(list, input []Entry) []Entry {
+	for i, entry := range list {
+		if entry.Position != 0 {
+			continue
+		}
+		free := slices.IndexFunc(input, func(old Entry) bool {
+			return old.Flaw == "" && old.SameIdentity(entry) &&
+				!slices.ContainsFunc(list, func(other Entry) bool { return other.Position == old.Position })
+		})
+		if free >= 0 {
+			list = slices.Clone(list)
+			list[i] = input[free]
+			list[i].TolerationSeconds = entry.TolerationSeconds
+		}
+	}
+	return list
+}

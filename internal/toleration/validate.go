@@ -1,0 +1,107 @@
+package toleration
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/validate/content"
+
+	"github.com/tolerate-fn/tolerate/internal/terminal"
+)
+
+// Operators lists the operators in Kubernetes' spelling.
+func Operators() []string { return []string{"Equal", "Exists", "Gt", "Lt"} }
+
+// Effects lists the effects in Kubernetes' spelling.
+func Effects() []string { return []string{"NoSchedule", "PreferNoSchedule", "NoExecute"} }
+
+// Spell returns the choice that equals word in any letter case, or else word.
+func Spell(word string, choices []string) string {
+	if i := slices.IndexFunc(choices, func(choice string) bool { return strings.EqualFold(choice, word) }); i >= 0 {
+		return choices[i]
+	}
+	return word
+}
+
+// NeedsGate reports whether only a cluster with the feature gate
+// TaintTolerationComparisonOperators accepts the entry.
+func (e Entry) NeedsGate() bool {
+	return e.Operator == corev1.TolerationOpGt || e.Operator == corev1.TolerationOpLt
+}
+
+// Problem is one reason for the API server to refuse a toleration.
+type Problem struct{ Field, Message string }
+
+func (p Problem) Error() string { return p.Field + ": " + p.Message }
+
+// Validate checks a toleration as the API server does.
+func Validate(t corev1.Toleration) []Problem {
+	var problems []Problem
+	for _, problem := range []Problem{
+		{FieldKey, keyProblem(t.Key)},
+		{FieldOperator, operatorProblem(t)},
+		{FieldValue, valueProblem(t)},
+		{FieldEffect, effectProblem(t.Effect)},
+		{FieldSeconds, secondsProblem(t)},
+	} {
+		if problem.Message != "" {
+			problems = append(problems, problem)
+		}
+	}
+	return problems
+}
+
+func keyProblem(key string) string {
+	if key == "" || len(content.IsLabelKey(key)) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%q is not a taint key; use up to 63 letters, digits, '-', '_' and '.', "+
+		"with a letter or digit at each end, after an optional prefix such as example.com/", key)
+}
+
+func operatorProblem(t corev1.Toleration) string {
+	operator := string(t.Operator)
+	switch {
+	case operator != "" && !slices.Contains(Operators(), operator):
+		return fmt.Sprintf("%q is not an operator; %s", operator, terminal.Suggest(operator, Operators()))
+	case t.Key == "" && t.Operator != corev1.TolerationOpExists:
+		return "must be Exists when there is no key; give a key, or use Exists to tolerate every taint"
+	}
+	return ""
+}
+
+func valueProblem(t corev1.Toleration) string {
+	switch t.Operator {
+	case corev1.TolerationOpExists:
+		if t.Value != "" {
+			return fmt.Sprintf("%q cannot go with Exists, which matches any value; drop the value, or use Equal", t.Value)
+		}
+	case corev1.TolerationOpGt, corev1.TolerationOpLt:
+		if _, err := strconv.ParseInt(t.Value, 10, 64); err != nil || len(content.IsDecimalInteger(t.Value)) > 0 {
+			return fmt.Sprintf("%q cannot go with %s; use a whole number without leading zeros", t.Value, t.Operator)
+		}
+	default:
+		if t.Value != "" && len(content.IsLabelValue(t.Value)) > 0 {
+			return fmt.Sprintf("%q is not a taint value; use up to 63 letters, digits, '-', '_' and '.', "+
+				"with a letter or digit at each end", t.Value)
+		}
+	}
+	return ""
+}
+
+func effectProblem(effect corev1.TaintEffect) string {
+	if effect == "" || slices.Contains(Effects(), string(effect)) {
+		return ""
+	}
+	return fmt.Sprintf("%q is not an effect; %s", effect, terminal.Suggest(string(effect), Effects()))
+}
+
+func secondsProblem(t corev1.Toleration) string {
+	if t.TolerationSeconds == nil || t.Effect == corev1.TaintEffectNoExecute {
+		return ""
+	}
+	return "needs the effect NoExecute; set that effect, or drop the seconds"
+}

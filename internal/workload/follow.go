@@ -1,0 +1,97 @@
+package workload
+
+import (
+	"fmt"
+	"slices"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/tolerate-fn/tolerate/internal/yamlnode"
+)
+
+// follow goes down the row's pattern from the given step, with at.Holder as the
+// node reached so far, and adds each list that it arrives at to the resource.
+func (r *reader) follow(resource *Resource, at Found, depth int) {
+	row, node := at.Row, at.Holder
+	step := row.Pattern[depth]
+	if !r.spend(1) || !at.enter(step, depth) {
+		return
+	}
+	descend := func(into yamlnode.Step, child *yaml.Node) {
+		next := at
+		next.Owner, next.Holder = node, yamlnode.Resolve(child)
+		if row.exact == nil {
+			next.Path = append(slices.Clip(at.Path), into)
+		}
+		r.follow(resource, next, depth+1)
+	}
+	switch {
+	case depth == len(row.Pattern)-1:
+		r.arrive(resource, at, step.Key)
+	case step.InList:
+		for i, item := range yamlnode.Items(node) {
+			if step.each || i == step.Index {
+				descend(yamlnode.Step{Index: i, InList: true}, item)
+			}
+		}
+	case step.each:
+		for _, pair := range yamlnode.Pairs(node) {
+			descend(yamlnode.Step{Key: pair.Name()}, pair.Value)
+		}
+	default:
+		descend(step.Step, yamlnode.Get(node, step.Key))
+	}
+}
+
+// enter reports whether there can be pods below the node reached so far.
+func (f *Found) enter(step patternStep, depth int) bool {
+	node := f.Holder
+	switch {
+	case step.InList:
+		return yamlnode.IsList(node)
+	case yamlnode.IsMapping(node):
+		f.setLine(node.Line)
+		return true
+	case yamlnode.IsNull(node):
+		f.Holder = nil
+		return depth > f.Row.required
+	case depth < f.Row.required || depth == f.Row.required && !f.Row.BuiltIn:
+		return false
+	}
+	f.setLine(node.Line)
+	f.Malformed = fmt.Sprintf("cannot be reached, because %s stands where a mapping belongs; mend the manifest", yamlnode.Describe(node))
+	f.Holder = nil
+	return true
+}
+
+func (r *reader) arrive(resource *Resource, found Found, field string) {
+	if found.Row.exact != nil {
+		found.Path = found.Row.exact
+	} else {
+		found.Path = found.Path.Key(field)
+	}
+	// Of two rows that lead to one list, the first counts.
+	for _, earlier := range resource.Workloads {
+		if earlier.Row == found.Row {
+			break
+		}
+		if slices.Equal(earlier.Path, found.Path) {
+			return
+		}
+	}
+	if pair, ok := yamlnode.Find(found.Holder, field); ok {
+		if !r.spend(len(yamlnode.Items(pair.Value))) {
+			return
+		}
+		found.setLine(pair.Key.Line)
+		found.List, found.Malformed = readList(pair.Value)
+	}
+	resource.Workloads = append(resource.Workloads, found)
+}
+
+// setLine leaves an unknown line unknown.
+func (w *Workload) setLine(line int) {
+	if w.Line != 0 {
+		w.Line = line
+	}
+}

@@ -1,0 +1,56 @@
+package workload
+
+import (
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/tolerate-fn/tolerate/internal/toleration"
+	"github.com/tolerate-fn/tolerate/internal/yamlnode"
+)
+
+// Annotations that Helm and Argo CD give meaning to.
+const (
+	HelmHookAnnotation = "helm.sh/hook"
+	argoHookAnnotation = "argocd.argoproj.io/hook"
+	// HelmTemplateAnnotation is on every object that Helm 4 sends to a post-renderer.
+	HelmTemplateAnnotation = "postrenderer.helm.sh/postrender-filename"
+)
+
+// HelmEvents lists the events of Helm's hooks.
+func HelmEvents() []string {
+	return []string{
+		"pre-install", "post-install", "pre-upgrade", "post-upgrade",
+		"pre-delete", "post-delete", "pre-rollback", "post-rollback", "test",
+	}
+}
+
+// Events lists the hook events of Helm and of Argo CD.
+func Events() []string {
+	return append(HelmEvents(), "PreSync", "Sync", "PostSync", "SyncFail", "PreDelete", "PostDelete", "Skip")
+}
+
+// SpellEvent returns the event's usual spelling, or else the word itself.
+func SpellEvent(word string) string {
+	word = strings.TrimSpace(word)
+	if strings.EqualFold(word, "test-success") {
+		return "test"
+	}
+	return toleration.Spell(word, Events())
+}
+
+func readHooks(annotations *yaml.Node) []string {
+	var events []string
+	for _, name := range []string{HelmHookAnnotation, argoHookAnnotation} {
+		for word := range strings.SplitSeq(yamlnode.Text(yamlnode.Get(annotations, name)), ",") {
+			if word == "" {
+				continue
+			}
+			if event := SpellEvent(word); event != "" && !slices.Contains(events, event) {
+				events = append(events, event)
+			}
+		}
+	}
+	return events
+}

@@ -1,0 +1,133 @@
+package workload
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/tolerate-fn/tolerate/internal/terminal"
+	"github.com/tolerate-fn/tolerate/internal/toleration"
+	"github.com/tolerate-fn/tolerate/internal/yamlnode"
+)
+
+func readList(node *yaml.Node) (list []toleration.Entry, malformed string) {
+	const wayOut = "; write each toleration as an item such as `- key: dedicated`"
+	if yamlnode.IsNull(node) {
+		return nil, ""
+	}
+	if !yamlnode.IsList(node) {
+		return nil, "is " + yamlnode.Describe(node) + ", expected a list" + wayOut
+	}
+	items := yamlnode.Items(node)
+	list = make([]toleration.Entry, len(items))
+	for i, item := range items {
+		if !yamlnode.IsMapping(item) {
+			return nil, fmt.Sprintf("has an item, number %d, that is %s, expected a mapping%s", i+1, yamlnode.Describe(item), wayOut)
+		}
+		list[i] = readEntry(item)
+		list[i].Position = int32(i + 1)
+	}
+	return list, ""
+}
+
+func readEntry(item *yaml.Node) toleration.Entry {
+	var entry toleration.Entry
+	for _, pair := range yamlnode.Pairs(item) {
+		if flaw := readField(&entry.Toleration, pair.Name(), yamlnode.Resolve(pair.Value)); flaw != "" {
+			entry.Flaw = cmp.Or(entry.Flaw, terminal.Safe(pair.Name())+": "+flaw)
+		}
+	}
+	if problems := toleration.Validate(entry.Toleration); len(problems) > 0 {
+		entry.Flaw = cmp.Or(entry.Flaw, problems[0].Error())
+	}
+	return entry
+}
+
+func readField(t *corev1.Toleration, name string, value *yaml.Node) (flaw string) {
+	text := yamlnode.Text(value)
+	switch name {
+	case toleration.FieldKey:
+		t.Key = text
+	case toleration.FieldOperator:
+		t.Operator = corev1.TolerationOperator(text)
+	case toleration.FieldValue:
+		t.Value = text
+	case toleration.FieldEffect:
+		t.Effect = corev1.TaintEffect(text)
+	case toleration.FieldSeconds:
+		var whole bool
+		if t.TolerationSeconds, whole = readSeconds(value); !whole {
+			return "must be a whole number, without quotes"
+		}
+		return ""
+	default:
+		return "unknown field; " + terminal.Suggest(name, toleration.Fields())
+	}
+	switch {
+	case yamlnode.IsNull(value) || yamlnode.IsString(value):
+		return ""
+	case yamlnode.IsScalar(value):
+		return fmt.Sprintf("%s is not read as a string; write %q", terminal.Safe(text), text)
+	}
+	return "is " + yamlnode.Describe(value) + ", expected a string"
+}
+
+// readSeconds takes 3e+06 and 300.0 too: Helm renders large numbers so, and
+// sends them on as integers.
+func readSeconds(value *yaml.Node) (seconds *int64, whole bool) {
+	if yamlnode.IsNull(value) {
+		return nil, true
+	}
+	var number float64
+	var integer int64
+	if value.Kind != yaml.ScalarNode || value.Decode(&number) != nil || value.Decode(&integer) != nil || float64(integer) != number {
+		return nil, false
+	}
+	return &integer, true
+}
+
+// Edit returns the edit that turns the input's list into the given one, and
+// keeps the nodes of the entries that survive.
+func (w *Workload) Edit(list []toleration.Entry) yamlnode.ListEdit {
+	edit := yamlnode.ListEdit{Path: slices.Concat(w.Prefix, w.Path), Items: make([]yamlnode.Item, len(list))}
+	for i, entry := range list {
+		if entry.Position == 0 {
+			edit.Items[i] = yamlnode.Item{Keep: yamlnode.New, Set: EntryFields(entry)}
+			continue
+		}
+		edit.Items[i].Keep = int(entry.Position - 1)
+		if !entry.SameSeconds(w.List[entry.Position-1]) {
+			edit.Items[i].Set = []yamlnode.Field{secondsField(entry)}
+		}
+	}
+	return edit
+}
+
+// EntryFields returns just the fields that the entry was given.
+func EntryFields(entry toleration.Entry) []yamlnode.Field {
+	var fields []yamlnode.Field
+	add := func(name, text string, blank bool) {
+		if text != "" || blank {
+			fields = append(fields, yamlnode.Field{Key: name, Value: yamlnode.String(text)})
+		}
+	}
+	add(toleration.FieldKey, entry.Key, false)
+	add(toleration.FieldOperator, string(entry.Operator), false)
+	add(toleration.FieldValue, entry.Value, entry.BlankValue)
+	add(toleration.FieldEffect, string(entry.Effect), entry.BlankEffect)
+	if entry.TolerationSeconds != nil {
+		fields = append(fields, secondsField(entry))
+	}
+	return fields
+}
+
+func secondsField(entry toleration.Entry) yamlnode.Field {
+	field := yamlnode.Field{Key: toleration.FieldSeconds}
+	if entry.TolerationSeconds != nil {
+		field.Value = yamlnode.Int(*entry.TolerationSeconds)
+	}
+	return field
+}

@@ -1,0 +1,101 @@
+package workload
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tolerate-fn/tolerate/internal/yamlnode"
+)
+
+// Pattern is a field path in which [] stands for each item of a list, and * for
+// each value of a mapping.
+type Pattern []patternStep
+
+type patternStep struct {
+	yamlnode.Step
+	each bool
+}
+
+// ParsePattern reads a path such as spec.pools[].roles.*.tolerations. It takes
+// whatever yamlnode.Path writes.
+func ParsePattern(text string) (Pattern, error) {
+	var pattern Pattern
+	for rest := text; rest != "" || pattern == nil; {
+		step, after, err := cutStep(rest, pattern == nil)
+		if err != nil {
+			return nil, fmt.Errorf("%q is not a field path: %w; write one like spec.pools[].tolerations or spec.roles.*.tolerations", text, err)
+		}
+		pattern, rest = append(pattern, step), after
+	}
+	if last := pattern[len(pattern)-1]; last.each || last.InList {
+		return nil, fmt.Errorf("%q must end with the name of the list itself, such as .tolerations", text)
+	}
+	return pattern, nil
+}
+
+func cutStep(text string, first bool) (step patternStep, rest string, err error) {
+	if inside, ok := strings.CutPrefix(text, "["); ok && !first {
+		return cutBracket(inside)
+	}
+	if !first {
+		var dotted bool
+		if text, dotted = strings.CutPrefix(text, "."); !dotted {
+			return step, "", fmt.Errorf("a dot is missing before %q", text)
+		}
+	}
+	end := strings.IndexAny(text, ".[")
+	if end < 0 {
+		end = len(text)
+	}
+	switch name := text[:end]; {
+	case name == "":
+		return step, "", errors.New("a field name is missing")
+	case name == "*":
+		step.each = true
+	case strings.ContainsAny(name, "]*\"/$ \t\r\n") && (first || strings.ContainsAny(name, "]*\" \t\r\n")):
+		return step, "", fmt.Errorf("%q is not a field name", name)
+	default:
+		step.Key = name
+	}
+	return step, text[end:], nil
+}
+
+func cutBracket(text string) (step patternStep, rest string, err error) {
+	if quoted, err := strconv.QuotedPrefix(text); err == nil && strings.HasPrefix(text[len(quoted):], "]") {
+		step.Key, err = strconv.Unquote(quoted)
+		return step, text[len(quoted)+1:], err
+	}
+	inside, rest, closed := strings.Cut(text, "]")
+	step.InList, step.each = true, inside == "" || inside == "*"
+	if !closed {
+		return step, "", errors.New("a [ is not closed")
+	}
+	if !step.each {
+		if step.Index, err = strconv.Atoi(inside); err != nil || step.Index < 0 {
+			return step, "", fmt.Errorf("[%s] is neither [] nor an item's number", inside)
+		}
+	}
+	return step, rest, nil
+}
+
+// Matches reports whether the pattern stands for the path.
+func (p Pattern) Matches(path yamlnode.Path) bool {
+	return slices.EqualFunc(p, path, func(step patternStep, actual yamlnode.Step) bool {
+		return step.Step == actual || step.each && step.InList == actual.InList
+	})
+}
+
+// Exact returns the one path that the pattern stands for, or nil if it has a wildcard.
+func (p Pattern) Exact() yamlnode.Path {
+	path := make(yamlnode.Path, len(p))
+	for i, step := range p {
+		if step.each {
+			return nil
+		}
+		path[i] = step.Step
+	}
+	return path
+}

@@ -1,0 +1,97 @@
+package transform
+
+import (
+	"errors"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/tolerate-fn/tolerate/internal/workload"
+)
+
+// ErrGate is wrapped by the error of a run whose input and rules were sound,
+// but which failed `ifNoMatch: fail` or `spec.check`.
+var ErrGate = errors.New("a gate failed")
+
+// Object names a Kubernetes object and says where it came from.
+type Object struct {
+	APIVersion, Kind, Namespace string
+	// Name is metadata.name, or else metadata.generateName.
+	Name string
+	// File and Line are zero where unknown. An object with a KRM path annotation
+	// has that File, its Index among the file's documents, and no Line.
+	File        string
+	Line, Index int
+	// Template is the path of the Helm template that rendered the object.
+	Template string
+}
+
+// String gives the object's kind and name, "Job shop/migrate", safe for a terminal.
+func (o Object) String() string { return workload.Object(o).String() }
+
+// Workload is one toleration list in one object, and what the rules made of it.
+type Workload struct {
+	Object Object
+	// FieldPath leads from the object to the list.
+	FieldPath     string
+	Before, After []corev1.Toleration
+	// Changed reports whether the list is rewritten.
+	Changed bool
+	// Steps holds the rules that changed the list, in order.
+	Steps []Step
+	// Placements has an item for each of the plan's NodeGroups. It is nil without
+	// nodes, and where a parent or an operator supplies the pods' tolerations.
+	Placements []Placement
+}
+
+// Step is one rule's change to one list.
+type Step struct {
+	Rule  string
+	After []corev1.Toleration
+}
+
+// Placement says whether a workload's pods can run on a group of nodes.
+type Placement struct {
+	Fits bool
+	// Reason names the taint or selector that keeps the pods off.
+	Reason string
+	// EvictedAfter is the seconds that the pods can stay, or nil for ever.
+	EvictedAfter *int64
+}
+
+// NodeGroup is a set of nodes that all of a run's workloads treat alike.
+type NodeGroup struct {
+	Names []string
+	// Taints holds the taints that all of the nodes have.
+	Taints []corev1.Taint
+}
+
+// Severity is "error", "warning" or "info".
+type Severity string
+
+// Finding is something that will go wrong in a cluster, or may.
+type Finding struct {
+	ID        string
+	Severity  Severity
+	Object    Object
+	FieldPath string
+	Message   string
+	// Fix can be pasted into a rules file, or else says what to change.
+	Fix string
+	// Fatal reports whether the finding fails a spec.check.
+	Fatal bool
+}
+
+// Warning is about the rules or a change. Object is zero if it concerns no one object.
+type Warning struct {
+	Object    Object
+	FieldPath string
+	Message   string
+}
+
+// String gives the warning with its place, safe for a terminal.
+func (w Warning) String() string {
+	if w.Object == (Object{}) {
+		return w.Message
+	}
+	return workload.Object(w.Object).Locate() + ": " + w.Message
+}
