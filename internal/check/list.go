@@ -1,0 +1,177 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/tolerate-fn/tolerate/internal/terminal"
+	"github.com/tolerate-fn/tolerate/internal/toleration"
+)
+
+// listFaults returns what can be told from the subject's list alone.
+func (s Subject) listFaults() []fault {
+	if s.Workload.Malformed != "" {
+		return []fault{{
+			invalidToleration, s.Workload.Path.String() + " " + s.Workload.Malformed,
+			fix{advice: "mend the manifest, or the chart value behind it; no rule can edit this field"},
+		}}
+	}
+	faults := invalid(s.List)
+	// Drains skip a DaemonSet's pods, and nothing replaces a bare Pod.
+	if staysPut := s.Workload.Row.Daemon || s.Workload.Is("Pod") && s.Workload.Hooks == nil; !staysPut {
+		faults = slices.Concat(faults, onCordonedNode(s.List, s.Workload.Hooks != nil), onDeadNode(s.List))
+	}
+	return slices.Concat(faults, keyless(s.List), oldMasterOnly(s.List), shadowed(s.List))
+}
+
+func invalid(list []toleration.Entry) []fault {
+	var faults []fault
+	var mending fix
+	for i, entry := range list {
+		if entry.Flaw == "" {
+			continue
+		}
+		if faults == nil {
+			mending = mend(list)
+		}
+		message := fmt.Sprintf("the API server will refuse toleration %d, %s: %s", i+1, describe(entry), entry.Flaw)
+		faults = append(faults, fault{invalidToleration, message, mending})
+	}
+	return faults
+}
+
+func onCordonedNode(list []toleration.Entry, hook bool) []fault {
+	culprits := filter(list, func(entry toleration.Entry) bool { return entry.Tolerates(cordon()) })
+	if culprits == nil {
+		return nil
+	}
+	outcome := "a drain can evict its pods onto the same node again and again"
+	if hook {
+		outcome = "the hook can land on a node that is going away, and hang"
+	}
+	message := fmt.Sprintf("tolerating %s lets it onto cordoned nodes, so %s", describe(culprits...), outcome)
+	return []fault{{toleratesCordon, message, removal(list, culprits)}}
+}
+
+func onDeadNode(list []toleration.Entry) []fault {
+	const usualSeconds = 300
+	unreachable := corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoExecute}
+	if toleration.EvictedAfter(list, unreachable) != nil {
+		return nil
+	}
+	var limits []toleration.Entry
+	for _, taint := range toleration.NodeFailures() {
+		if toleration.EvictedAfter(list, taint) == nil {
+			limits = append(limits, retimed(list, taint, new(int64(usualSeconds))))
+		}
+	}
+	message := fmt.Sprintf("tolerating %s with no time limit keeps its pods bound to an unreachable node for ever",
+		describe(deciding(list, unreachable)))
+	return []fault{{neverEvicted, message, fix{action: "add", entries: limits}}}
+}
+
+func keyless(list []toleration.Entry) []fault {
+	culprits := filter(list, func(entry toleration.Entry) bool { return entry.Key == "" && entry.Flaw == "" })
+	if culprits == nil {
+		return nil
+	}
+	message := fmt.Sprintf("it tolerates taints of any key (%s), which some clusters' admission policies refuse", describe(culprits...))
+	return []fault{{toleratesEverything, message, removal(list, culprits)}}
+}
+
+func oldMasterOnly(list []toleration.Entry) []fault {
+	master := corev1.Taint{Key: "node-role.kubernetes.io/master", Effect: corev1.TaintEffectNoSchedule}
+	controlPlane := corev1.Taint{Key: "node-role.kubernetes.io/control-plane", Effect: corev1.TaintEffectNoSchedule}
+	if !toleration.Tolerates(list, master) || toleration.Tolerates(list, controlPlane) {
+		return nil
+	}
+	message := fmt.Sprintf("it tolerates %s but not %s, so it is kept off control-plane nodes that have the newer taint",
+		master.ToString(), controlPlane.ToString())
+	return []fault{{masterOnly, message, fix{action: "add", entries: []toleration.Entry{toleration.For(controlPlane)}}}}
+}
+
+// shadowed leaves entries without an effect alone, as they still admit the pod
+// to nodes with NoSchedule taints.
+func shadowed(list []toleration.Entry) []fault {
+	var faults []fault
+	for i, entry := range list {
+		if entry.Flaw != "" || entry.Effect != corev1.TaintEffectNoExecute {
+			continue
+		}
+		if first := toleration.Overruled(list, i); first >= 0 {
+			message := fmt.Sprintf("toleration %d, %s, never applies: the first match sets the time, and that is toleration %d, %s",
+				i+1, describe(entry), first+1, describe(list[first]))
+			faults = append(faults, fault{shadowedToleration, message, fix{action: "add", entries: list[i : i+1]}})
+		}
+	}
+	return faults
+}
+
+// sharedTolerations returns the entries that every ordinary workload has or covers.
+func sharedTolerations(subjects []Subject) []toleration.Entry {
+	if !slices.ContainsFunc(subjects, func(s Subject) bool { return s.Workload.Hooks != nil }) {
+		return nil
+	}
+	ordinary := filter(subjects, func(s Subject) bool { return s.known() && s.Workload.Hooks == nil && !s.Workload.Row.Daemon })
+	var shared []toleration.Entry
+	tried := map[corev1.Toleration]bool{}
+	for _, subject := range ordinary {
+		for _, entry := range subject.List {
+			identity := entry.Toleration
+			identity.TolerationSeconds = nil
+			if entry.Flaw != "" || tried[identity] {
+				continue
+			}
+			tried[identity] = true
+			lacking := func(other Subject) bool { return !toleration.Covered(other.List, entry) }
+			if !slices.ContainsFunc(ordinary, lacking) && !slices.ContainsFunc(shared, entry.SameIdentity) {
+				shared = append(shared, entry)
+			}
+		}
+	}
+	return shared
+}
+
+func (s Subject) hookLacks(shared []toleration.Entry) []fault {
+	if s.Workload.Hooks == nil {
+		return nil
+	}
+	list := s.onPod()
+	missing := filter(shared, func(entry toleration.Entry) bool { return !toleration.Covered(list, entry) })
+	if missing == nil {
+		return nil
+	}
+	message := fmt.Sprintf("the ordinary workloads all tolerate %s and this hook does not, so it may stay Pending and block the release",
+		describe(missing...))
+	return []fault{{hookLacks, message, fix{action: "add", entries: missing}}}
+}
+
+// deciding returns the first entry that matches the taint. There must be one.
+func deciding(list []toleration.Entry, taint corev1.Taint) toleration.Entry {
+	return list[slices.IndexFunc(list, func(entry toleration.Entry) bool { return entry.Tolerates(taint) })]
+}
+
+// describe writes entries in taint notation, but spells out the blanket, whose
+// lone "*" is lost in a sentence.
+func describe(entries ...toleration.Entry) string {
+	texts := make([]string, len(entries))
+	for i, entry := range entries {
+		if texts[i] = terminal.Safe(toleration.Format(entry.Toleration)); texts[i] == "*" {
+			texts[i] = "{operator: Exists}"
+		}
+	}
+	return strings.Join(texts, ", ")
+}
+
+func filter[T any](items []T, keep func(T) bool) []T {
+	var kept []T
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
