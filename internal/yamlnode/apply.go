@@ -197,6 +197,7 @@ func (e *editor) editList(at place, p *plan) (*yaml.Node, error) {
 			return nil, err
 		}
 	}
+	e.disturb(list.Content...)
 	if len(list.Content) == 0 {
 		list.Style |= yaml.FlowStyle
 	}

@@ -101,7 +101,7 @@ func (s *splitter) finish(end int) {
 	if s.start < 0 {
 		return
 	}
-	source := Source{Text: s.text[s.start:end], Offset: s.start, Line: s.startLine, Head: s.text[s.head:s.start], tags: string(s.tags)}
+	source := Source{Text: s.text[s.start:end], Offset: s.start, Line: s.startLine, Head: s.text[min(s.head, s.start):s.start], tags: string(s.tags)}
 	s.start = -1
 	for len(source.Text) > 0 {
 		value, rest, ok := cutJSON(source)

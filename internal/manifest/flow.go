@@ -1,0 +1,138 @@
+package manifest
+
+import (
+	"strings"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/tolerate-fn/tolerate/internal/yamlnode"
+)
+
+// gap is the text between two entries of a flow collection, or an entry and a bracket.
+type gap struct {
+	start, end int
+	hasComma   bool
+	// tail is the rest of the line of the entry before, and lead is what remains. Both lack the comma.
+	tail, lead string
+}
+
+// gapBefore takes the number of entries for the gap ahead of the closing bracket.
+func (s *splicer) gapBefore(collection *yaml.Node, i int) gap {
+	g := gap{start: s.content(collection) + 1, end: s.entryStart(collection, i)}
+	if i > 0 {
+		g.start = s.entryEnd(collection, i-1)
+	}
+	g.lead = s.slice(g.start, g.end)
+	if comma := s.skipSpace(g.start); comma < g.end {
+		g.hasComma, g.lead = true, s.slice(g.start, comma)+s.slice(comma+1, g.end)
+	}
+	if end := yamlnode.LineEnd([]byte(g.lead), 0); end < len(g.lead) {
+		g.tail, g.lead = g.lead[:end], g.lead[end:]
+	}
+	return g
+}
+
+func (s *splicer) spliceFlow(m matched, style layout) {
+	from, count := m.prefix(), entryCount(m.old)
+	s.keep(m, 0, from, style)
+	if m.inPlace() {
+		return
+	}
+	j := s.joinerOf(m.old, style)
+	var text strings.Builder
+	// after is the index of the gap that followed the previous entry in the original.
+	after := from
+	for _, e := range m.entries[from:] {
+		text.WriteString(j.join(after, e.origin))
+		if after = fresh; e.origin == fresh {
+			text.WriteString(j.entryStyle.flowEntry(e.entry))
+			continue
+		}
+		after = e.origin + 1
+		text.WriteString(s.changed(s.entryStart(m.old, e.origin), s.entryEnd(m.old, e.origin), m.old, e.origin, e.value, style))
+	}
+	text.WriteString(j.join(after, count))
+	s.put(s.gapBefore(m.old, from).start, j.closing.end, text.String())
+}
+
+// joiner writes the gaps of one flow collection.
+type joiner struct {
+	*splicer
+	old     *yaml.Node
+	closing gap
+	// first and between lead an entry that brings no comments of its own.
+	first, between string
+	entryStyle     layout
+}
+
+func (s *splicer) joinerOf(old *yaml.Node, style layout) joiner {
+	count := entryCount(old)
+	j := joiner{splicer: s, old: old, closing: s.gapBefore(old, count), first: style.newline, between: style.space(), entryStyle: style}
+	if j.first == "" {
+		j.first = s.gapBefore(old, 0).lead
+	}
+	if count == 0 {
+		j.first, j.between = style.newline+style.unit, style.newline+style.unit
+		j.entryStyle.newline = ""
+		return j
+	}
+	if last := s.entryStart(old, count-1); s.startsLine(last) {
+		j.between = s.newlineBefore(last)
+	}
+	j.entryStyle.newline = ""
+	if item := entryOf(old, count-1); j.between != style.space() && (item.key != nil || lastLeaf(item.value).Line > item.value.Line) {
+		j.entryStyle.newline = j.between
+	}
+	return j
+}
+
+// join returns the text between the entry that gap after followed and the entry, or closing bracket, at index next.
+func (j joiner) join(after, next int) string {
+	count := entryCount(j.old)
+	if after == next && after != fresh {
+		g := j.gapBefore(j.old, next)
+		return j.slice(g.start, g.end)
+	}
+	comma, tail, lead := "", "", j.leadOf(after, next)
+	if after != 0 && (next != count || j.closing.hasComma) {
+		comma = ","
+	}
+	if after != fresh {
+		tail = j.gapBefore(j.old, after).tail
+	}
+	if yamlnode.BreakAt([]byte(lead), 0) == 0 {
+		if strings.Contains(tail, "#") {
+			lead = j.newlineBefore(j.gapBefore(j.old, after).end)
+		} else {
+			tail = ""
+		}
+	}
+	if strings.HasPrefix(tail, "#") {
+		tail = " " + tail
+	}
+	if after > 0 && isBlank(lastLeaf(entryOf(j.old, after-1).value)) {
+		comma = " " + comma // Straight after a colon or a tag, it would be read as part of that.
+	}
+	return comma + tail + lead
+}
+
+func (j joiner) leadOf(after, next int) string {
+	if next == entryCount(j.old) {
+		return j.closing.lead
+	}
+	if next != fresh {
+		if lead := j.gapBefore(j.old, next).lead; strings.Contains(lead, "#") {
+			return lead
+		}
+	}
+	if after == 0 {
+		return j.first
+	}
+	return j.between
+}
+
+// newlineBefore returns a line break and the indentation of the line that holds an offset.
+func (t *text) newlineBefore(at int) string {
+	start := t.lineStart(at)
+	return t.breakAbove(at) + t.slice(start, t.skipBlanks(start))
+}

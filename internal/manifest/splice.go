@@ -1,0 +1,188 @@
+package manifest
+
+import (
+	"bytes"
+	"strings"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/tolerate-fn/tolerate/internal/yamlnode"
+)
+
+// splicer walks the original and the edited nodes side by side, skipping what
+// they share, and collects patches in the order of the text.
+type splicer struct {
+	text
+	patches []patch
+}
+
+func splice(source yamlnode.Source, original, edited *yaml.Node) []patch {
+	s := splicer{text: newText(source)}
+	style := layout{step: 2, listIndent: unknown, dashWidth: 2, colon: ": ", json: source.JSON, root: original}
+	if !s.descend(original, edited, style) {
+		style.flow = true
+		s.put(s.start(original), s.end(original), style.inline(edited))
+	}
+	return s.patches
+}
+
+// put records a patch, less what it has in common with the text at either end.
+func (s *splicer) put(start, end int, text string) {
+	for start < end && text != "" && s.bytes[start] == text[0] {
+		start, text = start+1, text[1:]
+	}
+	for start < end && text != "" && s.bytes[end-1] == text[len(text)-1] {
+		end, text = end-1, text[:len(text)-1]
+	}
+	if start != end || text != "" {
+		s.patches = append(s.patches, patch{start, end, strings.Clone(text)})
+	}
+}
+
+// change patches the value of a collection's entry.
+func (s *splicer) change(parent *yaml.Node, i int, edited *yaml.Node, style layout) {
+	old := entryOf(parent, i)
+	if writtenAlike(old.value, edited) {
+		return
+	}
+	if !s.descend(old.value, edited, style.under(old)) {
+		s.replace(parent, i, edited, style)
+	}
+}
+
+// changed returns the text from start to end, which holds an entry, with that entry's value patched.
+func (s *splicer) changed(start, end int, parent *yaml.Node, i int, edited *yaml.Node, style layout) string {
+	mark := len(s.patches)
+	s.change(parent, i, edited, style)
+	inner := s.patches[mark:]
+	s.patches = s.patches[:mark]
+	if len(inner) > 0 && (inner[0].start < start || !inOrder(inner, end)) {
+		return "" // The comparison in Rewrite reports this.
+	}
+	return string(patched(s.bytes, start, end, inner))
+}
+
+func writtenAlike(old, edited *yaml.Node) bool {
+	switch {
+	case old == edited:
+		return true
+	case old.Kind != edited.Kind || old.Anchor != edited.Anchor || len(old.Content)+len(edited.Content) > 0:
+		return false
+	case old.Kind == yaml.AliasNode:
+		return old.Value == edited.Value
+	}
+	return yamlnode.Equal(old, edited)
+}
+
+// descend patches a collection entry by entry, or reports that it must be written anew.
+func (s *splicer) descend(old, edited *yaml.Node, style layout) bool {
+	if old.Kind != edited.Kind || len(edited.Content) == 0 || old.Tag != edited.Tag || edited.Anchor != "" && edited.Anchor != old.Anchor {
+		return false
+	}
+	if len(old.Content) == 0 && !bytes.Contains(s.bytes[s.content(old):s.end(old)], []byte("#")) {
+		return false
+	}
+	entries, bracketed := s.match(old, edited), s.isBracketed(old)
+	if !bracketed && !isBlock(old) && !entries.inPlace() {
+		return false
+	}
+	if edited.Anchor != old.Anchor {
+		s.dropAnchor(old)
+	}
+	switch {
+	case bracketed:
+		s.spliceFlow(entries, s.flowLayout(old, style))
+	case isBlock(old):
+		s.spliceBlock(entries, s.blockLayout(old, style))
+	default:
+		s.keep(entries, 0, 1, style)
+	}
+	return true
+}
+
+func (s *splicer) dropAnchor(node *yaml.Node) {
+	start := s.start(node)
+	if s.at(start) != '&' {
+		start = s.skipSpace(s.wordEnd(start))
+	}
+	s.remove(start, start+1+len(node.Anchor))
+}
+
+// remove takes a token out with the blanks beside it, and its line if nothing else is on it.
+func (s *splicer) remove(start, end int) {
+	after := s.skipBlanks(end)
+	switch {
+	case !s.startsLine(start) && s.at(end) == '#':
+		s.put(start, end, " ")
+	case !s.startsLine(start) && (after > end || s.nextLine(end) > end || end == len(s.bytes)):
+		s.put(s.blanksBefore(start), end, "")
+	case s.startsLine(start) && (s.nextLine(after) > after || after == len(s.bytes)):
+		s.put(s.previousLineEnd(start), after, "")
+	default:
+		s.put(start, after, "")
+	}
+}
+
+// replace writes an entry's value anew. Comments on the lines of its key and its end stay.
+func (s *splicer) replace(parent *yaml.Node, i int, edited *yaml.Node, style layout) {
+	old := entryOf(parent, i)
+	lead, end := s.indicatorEnd(parent, i), s.entryEnd(parent, i)
+	start, inline := s.skipSpace(lead), style.flow || !isBlock(edited)
+	if !inline {
+		style.eol = s.breakNear(s.lineEnd(end))
+	}
+	ownLines := isBlock(old.value) && s.startsLine(s.content(old.value))
+	switch {
+	case end > lead && inline && !ownLines:
+		s.overwrite(start, end, style.inline(edited))
+	case end > lead && !inline && old.key == nil && start <= s.lineEnd(lead) && isBlankLine(s.bytes[end:s.lineEnd(end)]):
+		head, body := style.value(entry{value: edited})
+		s.put(lead, end, head+body)
+	default:
+		head, body := style.value(entry{old.key, edited})
+		if old.key == nil && !inline && !hasProperties(edited) {
+			head, body = "", style.eol+strings.Repeat(" ", style.indent+1)+head+body
+		}
+		s.put(lead, lead, head)
+		end = s.removeValue(old.value, start, end, ownLines)
+		if body != "" {
+			s.put(s.lineEnd(end), s.lineEnd(end), body)
+		}
+	}
+}
+
+func (s *splicer) overwrite(start, end int, text string) {
+	if s.at(end) == '#' {
+		text += " "
+	}
+	s.put(start, end, text)
+}
+
+// removeValue returns where the removal ended.
+func (s *splicer) removeValue(value *yaml.Node, start, end int, ownLines bool) int {
+	if !ownLines {
+		if start < end {
+			s.remove(start, end)
+		}
+		return end
+	}
+	if properties := s.properties(value); properties > start {
+		s.remove(start, properties)
+	}
+	first := s.content(value)
+	end = s.chunkEnd(value, entryCount(value)-1, first-s.lineStart(first))
+	s.put(s.commentsAbove(first, 0), end, "")
+	return end
+}
+
+// indicatorEnd returns the end of an entry's colon or dash, or the start of an item in brackets.
+func (s *splicer) indicatorEnd(parent *yaml.Node, i int) int {
+	if key := entryOf(parent, i).key; key != nil {
+		end, _ := s.colonEnd(key)
+		return end
+	}
+	if isBlock(parent) {
+		return s.entryStart(parent, i) + 1
+	}
+	return s.entryStart(parent, i)
+}
