@@ -1,0 +1,193 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/tolerate-fn/tolerate/internal/terminal"
+	"github.com/tolerate-fn/tolerate/internal/toleration"
+	"github.com/tolerate-fn/tolerate/pkg/transform"
+)
+
+// Explain writes what the rules do to each workload and, given nodes, where it can run.
+func Explain(w io.Writer, plan *transform.Plan, colour bool) error {
+	p := newPage(w, colour)
+	workloads := plan.Workloads()
+	changed, keyless := 0, false
+	for _, workload := range workloads {
+		p.workload(workload, plan.NodeGroups)
+		if workload.Changed {
+			changed++
+		}
+		keyless = keyless || slices.ContainsFunc(slices.Concat(workload.Before, workload.After), func(t corev1.Toleration) bool { return t.Key == "" })
+	}
+	if keyless {
+		p.paragraph("", faint, "* stands for any key; alone, it is {operator: Exists} and tolerates every taint.")
+		p.line("")
+	}
+	if len(plan.IdleRules) > 0 {
+		p.line(p.paint(yellow, "Rules that matched nothing"))
+		for _, rule := range plan.IdleRules {
+			p.paragraph("  ", plain, rule)
+		}
+		p.line("")
+	}
+	if len(plan.NodeGroups) > 0 && len(workloads) > 0 {
+		p.grid(workloads, plan.NodeGroups)
+	}
+	summary := fmt.Sprintf("%s, %d changed.", count(len(workloads), "workload"), changed)
+	if len(plan.Findings) > 0 {
+		summary += " `tolerate check` has " + tally(plan.Findings) + "."
+	}
+	p.paragraph("", bold, summary)
+	return p.close()
+}
+
+func label(name string) string { return pad("  "+name, len("  unchanged  ")) }
+
+func (p *page) workload(workload transform.Workload, groups []transform.NodeGroup) {
+	p.paragraph("", bold, workload.Object.String())
+	if place := source(workload.Object); place != "" {
+		p.paragraph(label("at"), faint, place)
+	}
+	if !isUsualPath(workload.FieldPath) {
+		p.paragraph(label("in"), faint, workload.FieldPath)
+	}
+	if len(workload.Steps) == 0 && !workload.Changed {
+		p.list("unchanged", workload.Before)
+	} else {
+		p.changes(workload)
+	}
+	p.placements(workload.Placements, groups)
+	p.line("")
+}
+
+func (p *page) changes(workload transform.Workload) {
+	p.list("before", workload.Before)
+	list := workload.Before
+	for _, step := range workload.Steps {
+		p.paragraph(label("rule"), plain, step.Rule)
+		p.difference(notations(list), notations(step.After))
+		list = step.After
+	}
+	for _, entry := range without(notations(list), notations(workload.After)) {
+		p.paragraph(label("left out"), plain, entry+", which an earlier toleration covers")
+	}
+	p.list("after", workload.After)
+}
+
+func (p *page) difference(before, after []string) {
+	removed, added := without(before, after), without(after, before)
+	for _, entry := range removed {
+		p.paragraph(label(""), red, "- "+entry)
+	}
+	for _, entry := range added {
+		p.paragraph(label(""), green, "+ "+entry)
+	}
+	switch {
+	case !slices.Equal(without(before, removed), without(after, added)):
+		p.paragraph(label(""), yellow, "~ reordered; the first match decides when a pod is evicted")
+	case len(removed)+len(added) == 0:
+		p.paragraph(label(""), yellow, "~ rewrote an invalid toleration")
+	}
+}
+
+// without takes one item out of the list for each of the others, the last first.
+func without(list, others []string) []string {
+	unpaired := map[string]int{}
+	for _, other := range others {
+		unpaired[other]++
+	}
+	var kept []string
+	for _, item := range slices.Backward(list) {
+		if unpaired[item]--; unpaired[item] < 0 {
+			kept = append(kept, item)
+		}
+	}
+	slices.Reverse(kept)
+	return kept
+}
+
+func notations(list []corev1.Toleration) []string {
+	texts := make([]string, len(list))
+	for i, entry := range list {
+		texts[i] = terminal.Safe(toleration.Format(entry))
+	}
+	return texts
+}
+
+func (p *page) list(name string, list []corev1.Toleration) {
+	words := notations(list)
+	if len(words) == 0 {
+		words = []string{""}
+	}
+	for i := range words[:len(words)-1] {
+		words[i] += ","
+	}
+	words[0] = "[" + words[0]
+	words[len(words)-1] += "]"
+	p.flow(label(name), plain, words)
+}
+
+// outcome is what happens to a workload on some nodes.
+type outcome struct {
+	heading, detail string
+	look            style
+}
+
+func outcomeOf(placement transform.Placement) outcome {
+	switch {
+	case !placement.Fits:
+		return outcome{"kept off", " by " + placement.Reason, plain}
+	case placement.EvictedAfter != nil:
+		return outcome{"evicted", fmt.Sprintf(" after %d seconds", *placement.EvictedAfter), yellow}
+	}
+	return outcome{"runs on", "", green}
+}
+
+func (p *page) placements(placements []transform.Placement, groups []transform.NodeGroup) {
+	const mostLines = 6
+	var outcomes []outcome
+	nodes := map[outcome]*nodeSet{}
+	for i, placement := range placements {
+		at := outcomeOf(placement)
+		if nodes[at] == nil {
+			outcomes, nodes[at] = append(outcomes, at), &nodeSet{}
+		}
+		nodes[at].add(groups[i])
+	}
+	headings := []string{"runs on", "evicted", "kept off"}
+	slices.SortStableFunc(outcomes, func(a, b outcome) int {
+		if a.heading == b.heading {
+			return nodes[b].size - nodes[a].size
+		}
+		return slices.Index(headings, a.heading) - slices.Index(headings, b.heading)
+	})
+	shown := outcomes[:min(len(outcomes), mostLines)]
+	for _, at := range shown {
+		text := nodes[at].String() + at.detail
+		if at.heading == "evicted" {
+			text = "from " + text
+		}
+		p.paragraph(label(at.heading), at.look, text)
+	}
+	if rest := len(outcomes) - len(shown); rest > 0 {
+		p.paragraph(label(""), faint, "and "+count(rest, "more reason")+"; -o json has them all")
+	}
+}
+
+// rowName tells apart the lists of one object by the telling part of their paths.
+func rowName(workload transform.Workload) string {
+	if isUsualPath(workload.FieldPath) {
+		return workload.Object.String()
+	}
+	path := strings.TrimPrefix(workload.FieldPath, "spec.")
+	for _, suffix := range []string{".tolerations", ".spec", ".template"} {
+		path = strings.TrimSuffix(path, suffix)
+	}
+	return workload.Object.String() + " " + terminal.Safe(path)
+}

@@ -1,0 +1,75 @@
+package render
+
+import (
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/tolerate-fn/tolerate/internal/check"
+	"github.com/tolerate-fn/tolerate/internal/terminal"
+	"github.com/tolerate-fn/tolerate/pkg/transform"
+)
+
+// Findings writes the plan's findings, worst first, and a summary.
+func Findings(w io.Writer, plan *transform.Plan, colour bool) error {
+	p := newPage(w, colour)
+	findings := slices.Clone(plan.Findings)
+	severities := check.Severities()
+	slices.SortStableFunc(findings, func(a, b transform.Finding) int {
+		return slices.Index(severities, string(a.Severity)) - slices.Index(severities, string(b.Severity))
+	})
+	for _, finding := range findings {
+		p.finding(finding)
+	}
+	p.paragraph("", bold, "Checked "+count(len(plan.Workloads()), "workload")+": "+tally(findings)+".")
+	if len(plan.NodeGroups) == 0 {
+		p.paragraph("", faint, "Placement was not checked; give --nodes or --taint for that.")
+	} else {
+		p.paragraph("", faint, placementLimits)
+	}
+	return p.close()
+}
+
+func (p *page) finding(finding transform.Finding) {
+	look := map[transform.Severity]style{check.Error: red, check.Warning: yellow, check.Info: cyan}[finding.Severity]
+	p.line(p.paint(look, string(finding.Severity)+" "+finding.ID) + ": " + p.paint(bold, finding.Object.String()))
+	if place := source(finding.Object); place != "" {
+		p.paragraph("  at   ", faint, place)
+	}
+	if !isUsualPath(finding.FieldPath) && !strings.Contains(finding.Message, finding.FieldPath) {
+		p.paragraph("  in   ", faint, finding.FieldPath)
+	}
+	p.paragraph("  why  ", plain, finding.Message)
+	if section := check.FixSection(finding.Fix); section == "" {
+		p.paragraph("  fix  ", plain, finding.Fix)
+	} else {
+		// Wrapping would break the YAML.
+		p.line("  fix  add to " + section + ":")
+		for line := range strings.SplitSeq(finding.Fix, "\n") {
+			p.line("    " + p.paint(green, terminal.Safe(line)))
+		}
+	}
+	p.line("")
+}
+
+// tally counts findings by severity: "1 error, 2 warnings".
+func tally(findings []transform.Finding) string {
+	counts := map[string]int{}
+	for _, finding := range findings {
+		counts[string(finding.Severity)]++
+	}
+	var parts []string
+	for _, severity := range check.Severities() {
+		noun := severity
+		if severity == check.Info {
+			noun = "info finding"
+		}
+		if counts[severity] > 0 {
+			parts = append(parts, count(counts[severity], noun))
+		}
+	}
+	if parts == nil {
+		return "no findings"
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,158 @@
+package render
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tolerate-fn/tolerate/internal/terminal"
+	"github.com/tolerate-fn/tolerate/pkg/transform"
+)
+
+const pageWidth = 100
+
+const placementLimits = "Placement follows taints, cordons, nodeName, node selectors and required node affinity. " +
+	"Resources, pod affinity, topology spread and volumes are not considered."
+
+// style is a terminal's code for a look. It only ever stresses what the words say.
+type style string
+
+const (
+	plain  style = ""
+	bold   style = "1"
+	faint  style = "2"
+	red    style = "31"
+	green  style = "32"
+	yellow style = "33"
+	cyan   style = "36"
+)
+
+// page writes text for people, and keeps its first error.
+type page struct {
+	out    *bufio.Writer
+	colour bool
+	err    error
+}
+
+func newPage(w io.Writer, colour bool) *page { return &page{out: bufio.NewWriter(w), colour: colour} }
+
+func (p *page) close() error {
+	if p.err != nil {
+		return p.err
+	}
+	return p.out.Flush()
+}
+
+func (p *page) paint(look style, text string) string {
+	if !p.colour || look == plain || text == "" {
+		return text
+	}
+	return "\x1b[" + string(look) + "m" + text + "\x1b[0m"
+}
+
+// line writes text that is safe for a terminal already.
+func (p *page) line(text string) {
+	if p.err == nil {
+		_, p.err = p.out.WriteString(strings.TrimRight(text, " ") + "\n")
+	}
+}
+
+// paragraph writes any text, safely and wrapped, hanging after the label.
+func (p *page) paragraph(label string, look style, text string) {
+	p.flow(label, look, strings.Split(terminal.Safe(text), " "))
+}
+
+// flow is paragraph for words that are safe already, and may hold spaces.
+func (p *page) flow(label string, look style, words []string) {
+	for _, line := range wrap(words, pageWidth-widthOf(label)) {
+		p.line(label + p.paint(look, line))
+		label = strings.Repeat(" ", widthOf(label))
+	}
+}
+
+// wrap breaks a word only if it is longer than a line.
+func wrap(words []string, width int) []string {
+	var lines []string
+	for _, word := range words {
+		if last := len(lines) - 1; last >= 0 && widthOf(lines[last])+1+widthOf(word) <= width {
+			lines[last] += " " + word
+			continue
+		}
+		runes := []rune(word)
+		for ; len(runes) > width; runes = runes[width:] {
+			lines = append(lines, string(runes[:width]))
+		}
+		lines = append(lines, string(runes))
+	}
+	return lines
+}
+
+func widthOf(text string) int { return utf8.RuneCountInString(text) }
+
+func pad(text string, width int) string {
+	return text + strings.Repeat(" ", max(0, width-widthOf(text)))
+}
+
+// shorten cuts the middle out, as a release's names differ mostly at their ends.
+func shorten(text string, width int) string {
+	const mark = ".."
+	runes := []rune(text)
+	if len(runes) <= width {
+		return text
+	}
+	head := (width - len(mark)) / 3
+	return string(runes[:head]) + mark + string(runes[len(runes)-(width-len(mark)-head):])
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return strconv.Itoa(n) + " " + noun + "s"
+}
+
+// source gives an object's file and line, and its chart template, as far as they are known.
+func source(object transform.Object) string {
+	place := object.File
+	if place != "" && object.Line > 0 {
+		place += ":" + strconv.Itoa(object.Line)
+	}
+	switch {
+	case object.Template == "":
+		return place
+	case place == "":
+		return object.Template
+	}
+	return place + ", from " + object.Template
+}
+
+// isUsualPath reports whether the path is where a built-in kind has its one list.
+func isUsualPath(path string) bool {
+	switch path {
+	case "spec.tolerations", "template.spec.tolerations", "spec.template.spec.tolerations", "spec.jobTemplate.spec.template.spec.tolerations":
+		return true
+	}
+	return false
+}
+
+// nodeSet counts nodes and keeps the first few names.
+type nodeSet struct {
+	size  int
+	names []string
+}
+
+func (s *nodeSet) add(group transform.NodeGroup) {
+	const mostNames = 3
+	s.size += len(group.Names)
+	s.names = append(s.names, group.Names[:min(len(group.Names), mostNames-len(s.names))]...)
+}
+
+func (s nodeSet) String() string {
+	if s.size == len(s.names) {
+		return strings.Join(s.names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", s.names[0], s.size-1)
+}
