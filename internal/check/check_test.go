@@ -1,0 +1,150 @@
+package check_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/tolerate-fn/tolerate/internal/check"
+)
+
+const (
+	blanket    = "{operator: Exists}"
+	catchAll   = "{operator: Exists, effect: NoExecute, tolerationSeconds: 300}"
+	dedicated  = "{key: dedicated, value: infra, effect: NoSchedule}"
+	masterRole = "{key: node-role.kubernetes.io/master, effect: NoSchedule}"
+)
+
+// A scenario's findings are "id severity", in order.
+type scenario struct {
+	name, manifests string
+	nodes           []string
+	want            []string
+	// says is part of some finding's message or fix.
+	says string
+}
+
+func scenarios() []scenario {
+	everything := []string{"tolerates-cordon warning", "never-evicted warning", "tolerates-everything info"}
+	invalid, lacks := []string{"invalid-toleration error"}, []string{"hook-lacks-tolerations warning"}
+	nowhere, evicted := []string{"unschedulable error"}, []string{"evicted warning"}
+	web := object("Deployment", "web", "tolerations: ["+dedicated+"]")
+	return []scenario{
+		{name: "healthy", manifests: web + object("Hook", "migrate", "tolerations: [{key: dedicated, operator: Exists}]"), nodes: []string{"dedicated=infra:NoSchedule"}},
+		{name: "blanket on a Deployment", manifests: tolerating("Deployment", blanket), want: everything, says: "again and again"},
+		{name: "blanket on a hook Pod", manifests: tolerating("HookPod", blanket), want: everything, says: "hang"},
+		{name: "blanket on a bare Pod", manifests: tolerating("Pod", blanket), want: everything[2:]},
+		{name: "blanket on a DaemonSet", manifests: tolerating("DaemonSet", blanket), want: everything[2:]},
+		{name: "timed catch-all before a blanket", manifests: tolerating("Deployment", catchAll+","+blanket), want: []string{everything[0], everything[2]}, says: `effect: ""`},
+		{name: "cordon by key", manifests: tolerating("StatefulSet", "{key: node.kubernetes.io/unschedulable}"), want: everything[:1]},
+		{name: "unreachable by key", manifests: tolerating("Deployment", "{key: node.kubernetes.io/unreachable}"), want: everything[1:2]},
+		{name: "unreachable for a time", manifests: tolerating("Deployment", "{key: node.kubernetes.io/unreachable, effect: NoExecute, tolerationSeconds: 9000}")},
+		{name: "master alone", manifests: tolerating("DaemonSet", masterRole), want: []string{"master-without-control-plane warning"}},
+		{name: "master and control plane", manifests: tolerating("Deployment", masterRole+",{key: node-role.kubernetes.io/control-plane}")},
+		{
+			name: "shadowed", manifests: tolerating("Deployment", "{key: a, operator: Exists}, {key: a, value: b, effect: NoExecute, tolerationSeconds: 5}"),
+			want: []string{"shadowed-toleration warning"}, says: "toleration 2, a=b:NoExecute for 5s, never applies",
+		},
+		{
+			name: "shadowed by its twin", manifests: tolerating("Deployment", "{key: a, effect: NoExecute, tolerationSeconds: 5}, {key: a, effect: NoExecute}"),
+			want: []string{"shadowed-toleration warning"},
+		},
+		{name: "covered with the same time", manifests: tolerating("Deployment", "{key: a, operator: Exists}, {key: a, value: b, effect: NoExecute}")},
+		{name: "wrong case", manifests: tolerating("Deployment", "{key: a, operator: exists, effect: noschedule}"), want: invalid, says: "replace: [a:NoSchedule]"},
+		{name: "unquoted value", manifests: tolerating("Deployment", "{key: a, value: true}"), want: invalid, says: `value: "true"`},
+		{name: "misspelt key is no blanket", manifests: tolerating("Deployment", "{kye: a, operator: Exists},"+dedicated), want: invalid, says: "replace: [dedicated=infra:NoSchedule]"},
+		{name: "not a list", manifests: object("Deployment", "app", "tolerations: text"), nodes: []string{"a:NoSchedule"}, want: invalid, says: "is a string"},
+		{name: "hook lacks", manifests: web + object("DaemonSet", "agent", "") + object("Hook", "migrate", ""), want: lacks, says: "add: [dedicated=infra:NoSchedule]"},
+		{name: "hook lacks what a wider entry shares", manifests: tolerating("StatefulSet", "{key: dedicated, operator: Exists}") + web + object("Hook", "migrate", ""), want: lacks},
+		{name: "nothing shared", manifests: web + object("Deployment", "other", "") + object("Hook", "migrate", "")},
+		{name: "only DaemonSets share", manifests: tolerating("DaemonSet", dedicated) + object("Hook", "migrate", "")},
+		{
+			name:      "admission gives the hook what is shared",
+			manifests: tolerating("Deployment", "{key: node.kubernetes.io/not-ready, operator: Exists, effect: NoExecute, tolerationSeconds: 5}") + object("Hook", "migrate", ""),
+		},
+		{
+			name: "every node tainted", manifests: object("Deployment", "app", ""), nodes: []string{"a:NoSchedule b:NoExecute", "c=1:NoSchedule", "cordoned"},
+			want: nowhere, says: "add: [c=1:NoSchedule]",
+		},
+		{name: "only a cordon in the way", manifests: object("Deployment", "app", ""), nodes: []string{"cordoned"}, want: nowhere, says: "uncordon"},
+		{name: "DaemonSet nowhere", manifests: object("DaemonSet", "app", ""), nodes: []string{"a:NoSchedule"}, want: []string{"unschedulable warning"}},
+		{
+			name:      "selector needs both role labels",
+			manifests: object("Deployment", "app", `nodeSelector: {node-role.kubernetes.io/master: "", node-role.kubernetes.io/control-plane: ""}`),
+			nodes:     []string{"node-role.kubernetes.io/control-plane"}, want: nowhere, says: "1 node by node selector node-role.kubernetes.io/master=",
+		},
+		{
+			name: "evicted by a catch-all", manifests: tolerating("DaemonSet", catchAll), nodes: []string{"", "a=b:NoExecute"},
+			want: []string{"tolerates-everything info", "evicted warning"}, says: "1 node (n2), and is then evicted after 300 seconds by a=b:NoExecute",
+		},
+		{name: "evicted by a narrow entry", manifests: tolerating("Deployment", "{key: a, effect: NoExecute, tolerationSeconds: 0}"), nodes: []string{"a:NoExecute"}, want: evicted},
+		{name: "evicted by admission's entry", manifests: object("Deployment", "app", ""), nodes: []string{"node.kubernetes.io/not-ready:NoExecute"}, want: evicted},
+		{name: "timed only where it does not fit", manifests: tolerating("Deployment", "{key: a, effect: NoExecute, tolerationSeconds: 5}"), nodes: []string{"", "a:NoExecute b:NoSchedule"}},
+		{
+			name: "a parent supplies the list", nodes: []string{"a:NoSchedule"},
+			manifests: "apiVersion: argoproj.io/v1alpha1\nkind: Workflow\nmetadata: {name: w}\nspec: {tolerations: [{key: a}], templates: [{name: t}]}\n",
+		},
+	}
+}
+
+func TestFindings(t *testing.T) {
+	for _, test := range scenarios() {
+		t.Run(test.name, func(t *testing.T) {
+			var cluster *check.Cluster
+			if test.nodes != nil {
+				cluster = check.NewCluster(nodes(t, test.nodes...))
+			}
+			var got []string
+			var text string
+			for _, finding := range check.Run(subjects(t, test.manifests), cluster).Findings {
+				got = append(got, finding.ID+" "+finding.Severity)
+				text += finding.Message + "\n" + finding.Fix + "\n"
+				if finding.Fix == "" || finding.Object.Line == 0 || !strings.HasSuffix(finding.FieldPath, "tolerations") {
+					t.Errorf("a finding needs a fix and a place: %+v", finding)
+				}
+			}
+			if diff := cmp.Diff(test.want, got); diff != "" {
+				t.Errorf("findings (-want +got):\n%s", diff)
+			}
+			if !strings.Contains(text, test.says) {
+				t.Errorf("want %q in:\n%s", test.says, text)
+			}
+		})
+	}
+}
+
+func TestScenariosReachEveryFinding(t *testing.T) {
+	for _, id := range check.IDs() {
+		if id != "unknown-workload" && !slices.ContainsFunc(scenarios(), func(test scenario) bool {
+			return strings.Contains(strings.Join(test.want, " "), id+" ")
+		}) {
+			t.Errorf("no scenario has %s", id)
+		}
+	}
+}
+
+func TestGate(t *testing.T) {
+	findings := [][2]string{{"unschedulable", "error"}, {"evicted", "warning"}, {"unknown-workload", "info"}}
+	for words, want := range map[string][]bool{
+		"":                       {true, false, false},
+		"warning":                {true, true, false},
+		"info":                   {true, true, true},
+		"evicted":                {false, true, false},
+		"error unknown-workload": {true, false, true},
+	} {
+		gate, err := check.ParseGate(strings.Fields(words))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i, finding := range findings {
+			if got := gate.Fails(finding[0], finding[1]); got != want[i] {
+				t.Errorf("gate %q on %v: got %t", words, finding, got)
+			}
+		}
+	}
+	if _, err := check.ParseGate([]string{"evictd"}); err == nil || !strings.Contains(err.Error(), `did you mean "evicted"?`) {
+		t.Errorf("got %v, want a suggestion", err)
+	}
+}

@@ -1,0 +1,96 @@
+package check_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/tolerate-fn/tolerate/internal/check"
+	"github.com/tolerate-fn/tolerate/internal/toleration"
+	"github.com/tolerate-fn/tolerate/internal/workload"
+	"github.com/tolerate-fn/tolerate/internal/yamlnode"
+)
+
+// object returns a document of a built-in kind, or for "Hook" a Job that is one, with these fields in its pod spec.
+func object(kind, name, podSpec string) string {
+	apiVersion, annotations, spec := "apps/v1", "", "{template: {spec: {"+podSpec+"}}}"
+	switch kind {
+	case "Pod":
+		apiVersion, spec = "v1", "{"+podSpec+"}"
+	case "HookPod":
+		kind, apiVersion, annotations, spec = "Pod", "v1", "helm.sh/hook: test", "{"+podSpec+"}"
+	case "Hook":
+		kind, apiVersion, annotations = "Job", "batch/v1", "helm.sh/hook: pre-upgrade"
+	}
+	return fmt.Sprintf("---\napiVersion: %s\nkind: %s\nmetadata: {name: %q, annotations: {%s}}\nspec: %s\n", apiVersion, kind, name, annotations, spec)
+}
+
+func tolerating(kind, list string) string { return object(kind, "app", "tolerations: ["+list+"]") }
+
+func resources(t testing.TB, manifests string) []workload.Resource {
+	t.Helper()
+	roots, err := yamlnode.ParseAll([]byte(manifests))
+	if err != nil {
+		t.Fatal(err)
+	}
+	table := workload.NewTable()
+	var all []workload.Resource
+	for _, root := range roots {
+		found, err := table.Read(root, "in.yaml", "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		all = append(all, found...)
+	}
+	return all
+}
+
+func subjects(t testing.TB, manifests string) []check.Subject {
+	t.Helper()
+	var all []check.Subject
+	for _, resource := range resources(t, manifests) {
+		for _, found := range resource.Workloads {
+			all = append(all, check.Subject{Workload: &found.Workload, List: found.List, Scheduling: check.ReadScheduling(found)})
+		}
+	}
+	return all
+}
+
+// node reads words: one with a colon is a taint, "cordoned" is that, and any other is a label.
+func node(t testing.TB, name, words string) corev1.Node {
+	t.Helper()
+	var n corev1.Node
+	n.Name, n.Labels = name, map[string]string{corev1.LabelHostname: name}
+	for word := range strings.FieldsSeq(words) {
+		switch {
+		case word == "cordoned":
+			n.Spec.Unschedulable = true
+		case strings.Contains(word, ":"):
+			taint, err := toleration.ParseNodeTaint(word)
+			if err != nil {
+				t.Fatal(err)
+			}
+			n.Spec.Taints = append(n.Spec.Taints, taint)
+		default:
+			key, value, _ := strings.Cut(word, "=")
+			n.Labels[key] = value
+		}
+	}
+	return n
+}
+
+// nodes names its nodes n1, n2 and so on. It is nil for none.
+func nodes(t testing.TB, descriptions ...string) []corev1.Node {
+	t.Helper()
+	var all []corev1.Node
+	for i, words := range descriptions {
+		all = append(all, node(t, fmt.Sprint("n", i+1), words))
+	}
+	return all
+}
+
+func required(terms string) string {
+	return "nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [" + terms + "]}}"
+}
