@@ -75,3 +75,12 @@ func (e Entry) Same(other Entry) bool {
 
 // SameList reports whether the lists hold the same entries in the same order.
 func SameList(a, b []Entry) bool { return slices.EqualFunc(a, b, Entry.Same) }
+
+// AsInput returns the list as a later run would read it.
+func AsInput(list []Entry) []Entry {
+	input := slices.Clone(list)
+	for i := range input {
+		input[i].Position, input[i].appended = int32(i+1), false
+	}
+	return input
+}

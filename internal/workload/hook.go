@@ -18,6 +18,12 @@ const (
 	HelmTemplateAnnotation = "postrenderer.helm.sh/postrender-filename"
 )
 
+// Words that a selector may use beside events.
+const (
+	AnyHook = "any"
+	NoHook  = "none"
+)
+
 // HelmEvents lists the events of Helm's hooks.
 func HelmEvents() []string {
 	return []string{
@@ -53,4 +59,15 @@ func readHooks(annotations *yaml.Node) []string {
 		}
 	}
 	return events
+}
+
+// IsHook reports whether the workload fits an event, AnyHook or NoHook.
+func (w *Workload) IsHook(event string) bool {
+	switch event {
+	case AnyHook:
+		return w.Hooks != nil
+	case NoHook:
+		return w.Hooks == nil
+	}
+	return slices.Contains(w.Hooks, event)
 }

@@ -128,8 +128,11 @@ func readIdentity(node *yaml.Node, inherited Object, annotated bool) Object {
 }
 
 func absence(row *Row, object *yaml.Node) Absence {
-	for _, keys := range row.unless {
-		if field := yamlnode.Get(object, keys...); yamlnode.Text(field) != "" || field != nil && len(field.Content) > 0 {
+	for _, condition := range row.unless {
+		path, value, compared := strings.Cut(condition, "=")
+		field := yamlnode.Get(object, strings.Split(path, ".")...)
+		set := yamlnode.Text(field) != "" || field != nil && len(field.Content) > 0
+		if set && (!compared || yamlnode.Text(field) == value) {
 			return Defaults
 		}
 	}

@@ -31,8 +31,8 @@ type Row struct {
 
 	// required counts the steps that lead to a mapping without which there are no pods.
 	required int
-	// unless holds the fields that, if set, turn Create into Defaults.
-	unless [][]string
+	// unless holds conditions, "path" or "path=value", that turn Create into Defaults.
+	unless []string
 	// exact is shared by the row's workloads, if the pattern has no wildcard.
 	exact yamlnode.Path
 }
@@ -49,14 +49,14 @@ type Table struct{ rows map[groupKind][]*Row }
 //go:embed kinds.tsv
 var customResources string
 
-// NewTable returns the built-in kinds and the known custom resources.
-func NewTable() *Table {
-	table := &Table{rows: map[groupKind][]*Row{}}
+type builtInKind struct {
+	kind, path string
+	groups     []string
+}
+
+func builtIns() []builtInKind {
 	const template = "spec.template.spec.tolerations"
-	for _, builtIn := range []struct {
-		kind, path string
-		groups     []string
-	}{
+	return []builtInKind{
 		{"Pod", "spec.tolerations", []string{""}},
 		{"PodTemplate", "template.spec.tolerations", []string{""}},
 		{"ReplicationController", template, []string{""}},
@@ -66,7 +66,22 @@ func NewTable() *Table {
 		{"StatefulSet", template, []string{"apps"}},
 		{"Job", template, []string{"batch", "extensions"}},
 		{"CronJob", "spec.jobTemplate." + template, []string{"batch"}},
-	} {
+	}
+}
+
+// BuiltInKinds lists Kubernetes' own kinds that hold a pod spec.
+func BuiltInKinds() []string {
+	var kinds []string
+	for _, builtIn := range builtIns() {
+		kinds = append(kinds, builtIn.kind)
+	}
+	return kinds
+}
+
+// NewTable returns the built-in kinds and the known custom resources.
+func NewTable() *Table {
+	table := &Table{rows: map[groupKind][]*Row{}}
+	for _, builtIn := range builtIns() {
 		row := newRow(mustParse(builtIn.path))
 		row.BuiltIn, row.PodSpec, row.Daemon = true, true, builtIn.kind == "DaemonSet"
 		for _, group := range builtIn.groups {
@@ -99,9 +114,7 @@ func parseRow(cells []string) *Row {
 		row.Versions = strings.Split(versions, ",")
 	}
 	if unless != "-" {
-		for field := range strings.SplitSeq(unless, ",") {
-			row.unless = append(row.unless, strings.Split(field, "."))
-		}
+		row.unless = strings.Split(unless, ",")
 	}
 	return row
 }

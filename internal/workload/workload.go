@@ -81,6 +81,11 @@ type Resource struct {
 	Workloads []Found
 }
 
+// Whole stands for the object itself where a selector needs a workload.
+func (r Resource) Whole() Found {
+	return Found{Workload: Workload{Object: r.Object, Row: &Row{}, Hooks: readHooks(yamlnode.Get(r.Node, "metadata", "annotations"))}}
+}
+
 // Found is a workload with the nodes around its list.
 type Found struct {
 	Workload

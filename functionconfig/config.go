@@ -1,0 +1,85 @@
+// Package functionconfig reads and validates tolerate's rules files.
+//
+// Get a [Config] from [Parse]. Its fields are for reading: sets are already
+// expanded, and every word is in Kubernetes' spelling.
+package functionconfig
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/kustomize/api/types"
+)
+
+// The type of a rules file.
+const (
+	APIVersion = "tolerate.fn/v1"
+	Kind       = "TolerationRules"
+)
+
+// Config is what one or more rules files say, in their order.
+type Config struct {
+	Rules []Rule
+	// CustomKinds may name a kind twice; the later counts.
+	CustomKinds []CustomKind
+	// Checks holds each file's spec.check. All of them must pass.
+	Checks []Check
+}
+
+// Rule changes the lists of the workloads that it picks.
+type Rule struct {
+	// Name may be empty. Source is where the rule was written: "rules.yaml:12".
+	Name, Source string
+	// A workload is picked if it fits any of Match, or Match is empty, and none of Exclude.
+	Match, Exclude []Selector
+	// IfNoMatch is empty unless the rule gives it.
+	IfNoMatch IfNoMatch
+	// An action that the rule does not have is nil. An empty Replace empties the list.
+	Replace, Remove, Default, Add []Entry
+}
+
+// IfNoMatch is what a rule that picks nothing does.
+type IfNoMatch string
+
+// The values of IfNoMatch.
+const (
+	Ignore IfNoMatch = "ignore"
+	Warn   IfNoMatch = "warn"
+	Fail   IfNoMatch = "fail"
+)
+
+// Entry is one toleration, or with From the list of another workload.
+type Entry struct {
+	Toleration corev1.Toleration
+	// BlankValue and BlankEffect tell a field given as "" from one left out.
+	BlankValue, BlankEffect bool
+	From                    []Selector
+}
+
+// Selector fits a workload if all of its fields that are set do.
+type Selector struct {
+	// Target holds the fields shared with a kustomize patch target. Its Kind is
+	// matched in any letter case.
+	Target              types.Selector
+	Labels, Annotations map[string]string
+	PodLabelSelector    string
+	// Hooks holds "any", "none" or hook events, of which one must fit.
+	Hooks         []string
+	ChartTemplate string
+	Tolerates     *corev1.Taint
+	Requests      string
+	FieldPath     string
+}
+
+// CustomKind says where a kind keeps its lists. With no Paths it is left alone.
+type CustomKind struct {
+	Group, Kind string
+	Paths       []string
+}
+
+// Check makes a run fail on findings.
+type Check struct {
+	// FailOn holds finding IDs and severities. Empty means "error".
+	FailOn []string
+	// Taints describes one node that the workloads must be able to run on.
+	Taints  []corev1.Taint
+	Exclude []Selector
+}

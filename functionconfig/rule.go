@@ -1,0 +1,133 @@
+package functionconfig
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tolerate-fn/tolerate/internal/check"
+	"github.com/tolerate-fn/tolerate/internal/terminal"
+	"github.com/tolerate-fn/tolerate/internal/toleration"
+	"github.com/tolerate-fn/tolerate/internal/workload"
+	"github.com/tolerate-fn/tolerate/internal/yamlnode"
+)
+
+func (v value) rule() Rule {
+	before := len(v.d.mistakes)
+	fields := v.fields("name", "match", "exclude", "ifNoMatch", "replace", "remove", "default", "add")
+	misspelt := len(v.d.mistakes) > before
+	rule := Rule{
+		Name:      fields["name"].text(),
+		Source:    v.source(),
+		Match:     fields["match"].selectors(),
+		Exclude:   fields["exclude"].selectors(),
+		IfNoMatch: fields["ifNoMatch"].ifNoMatch(),
+	}
+	if v.line == 0 {
+		rule.Source = strings.TrimPrefix(v.file+": "+v.path, ": ")
+	}
+	for name, action := range rule.actions() {
+		if field, ok := fields[name]; ok {
+			*action = field.action(name)
+		}
+	}
+	if !rule.hasAction() && !misspelt {
+		v.fail("has no action; give it add, remove, replace or default")
+	}
+	return rule
+}
+
+// actions yields each action's name and place, in the order in which they run.
+func (r *Rule) actions() func(yield func(string, *[]Entry) bool) {
+	return func(yield func(string, *[]Entry) bool) {
+		_ = yield("replace", &r.Replace) && yield("remove", &r.Remove) && yield("default", &r.Default) && yield("add", &r.Add)
+	}
+}
+
+func (r *Rule) hasAction() bool {
+	return r.Replace != nil || r.Remove != nil || r.Default != nil || r.Add != nil
+}
+
+// action never returns nil, which stands for an action that was left out.
+func (v value) action(name string) []Entry {
+	if name != "replace" {
+		return entries(v.items(), name == "remove")
+	}
+	if yamlnode.IsNull(v.node) {
+		v.fail("is empty, which is often an unset variable; write [] to empty the list")
+		return []Entry{}
+	}
+	return entries(v.itemsOrNone(), false)
+}
+
+func (v value) ifNoMatch() IfNoMatch {
+	choices := []string{string(Ignore), string(Warn), string(Fail)}
+	return IfNoMatch(v.checked(func(text string) error {
+		if slices.Contains(choices, text) {
+			return nil
+		}
+		return fmt.Errorf("%q is not a choice here; %s", text, terminal.Suggest(text, choices))
+	}))
+}
+
+func (v value) customKind() CustomKind {
+	names := []string{"group", "kind", "paths"}
+	fields := v.fields(names...)
+	for _, name := range names {
+		if _, ok := fields[name]; !ok && yamlnode.IsMapping(v.node) {
+			v.fail("has no %s; write {group: example.com, kind: Widget, paths: [spec.tolerations]}", name)
+		}
+	}
+	group, _ := fields["group"].textOrBlank()
+	if name, _, versioned := strings.Cut(group, "/"); versioned {
+		fields["group"].fail("%q has a version; write just %s", group, cmp.Or(name, "the group"))
+	}
+	kind := CustomKind{Group: group, Kind: fields["kind"].text()}
+	for _, item := range fields["paths"].itemsOrNone() {
+		kind.Paths = append(kind.Paths, item.checked(checkPattern))
+	}
+	return kind
+}
+
+func checkPattern(text string) error {
+	_, err := workload.ParsePattern(text)
+	return err
+}
+
+func (v value) check() Check {
+	fields := v.fields("failOn", "taints", "exclude")
+	result := Check{Exclude: fields["exclude"].selectors()}
+	for _, item := range fields["failOn"].items() {
+		for _, word := range item.words() {
+			_, err := check.ParseGate([]string{word})
+			item.report(err)
+			result.FailOn = append(result.FailOn, word)
+		}
+	}
+	for _, item := range fields["taints"].items() {
+		item.checked(func(text string) error {
+			taint, err := toleration.ParseNodeTaint(text)
+			result.Taints = append(result.Taints, taint)
+			return err
+		})
+	}
+	return result
+}
+
+// words splits the text on commas, as flags and Helm's annotation are written.
+func (v value) words() []string {
+	text := v.text()
+	if text == "" {
+		return nil
+	}
+	words := strings.Split(text, ",")
+	for i, word := range words {
+		words[i] = strings.TrimSpace(word)
+	}
+	if slices.Contains(words, "") {
+		v.fail("%q has an empty item, which is often an unset variable; drop the extra comma", text)
+		return nil
+	}
+	return words
+}

@@ -1,0 +1,10 @@
+package functionconfig
+
+import _ "embed"
+
+//go:embed schema.json
+var schema string
+
+// Schema returns the JSON Schema of a rules file. Whatever [Parse] accepts as
+// TolerationRules fits it; some mistakes, such as an unknown set, only Parse finds.
+func Schema() string { return schema }

@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"runtime/debug"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/tolerate-fn/tolerate/internal/files"
+	"github.com/tolerate-fn/tolerate/internal/host"
+	"github.com/tolerate-fn/tolerate/internal/manifest"
+)
+
+var errNoInput = errors.New("there is no input; name files or directories, or pipe manifests in")
+
+// input is the manifests of one run.
+type input struct {
+	files []*manifest.File
+	// list is set if the one file is a ResourceList.
+	list *host.ResourceList
+}
+
+func (a *app) readInput(args []string) (in input, err error) {
+	if a.wouldWait(args) {
+		return in, errNoInput
+	}
+	read, err := files.ReadManifests(args, a.stdin)
+	if err != nil {
+		return in, err
+	}
+	size := 0
+	for _, file := range read {
+		size += len(file.Data)
+	}
+	paceCollector(size)
+	for _, file := range read {
+		loaded, err := manifest.Load(file.Name, file.Data)
+		if err != nil {
+			return in, err
+		}
+		in.files = append(in.files, loaded)
+	}
+	in.list, err = host.FindResourceList(in.files)
+	return in, err
+}
+
+// paceCollector trades memory for time. Nearly all that a run allocates is
+// short-lived nodes, so a small input is quickest with few collections, while a
+// large one must stay within a few times its size.
+func paceCollector(inputSize int) {
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	const headroom = 32 << 20
+	debug.SetGCPercent(min(max(100*headroom/(inputSize+1), 50), 400))
+}
+
+func readsStdin(args []string) bool { return len(args) == 0 || slices.Contains(args, "-") }
+
+// wouldWait reports whether the only input is a person who has not asked to type it.
+func (a *app) wouldWait(args []string) bool {
+	file, ok := a.stdin.(*os.File)
+	return ok && len(args) == 0 && term.IsTerminal(int(file.Fd()))
+}
+
+// helpInstead answers a call without input. With flags, something was meant to happen.
+func helpInstead(command *cobra.Command) error {
+	if command.Flags().NFlag() == 0 {
+		return command.Help()
+	}
+	command.SetOut(command.ErrOrStderr())
+	return errors.Join(command.Help(), errNoInput)
+}
+
+// suggestCommand adds a hint to an error about a file that may be a misspelt command.
+func suggestCommand(root *cobra.Command, args []string, err error) error {
+	if len(args) == 0 {
+		return err
+	}
+	root.SuggestionsMinimumDistance = 2
+	if _, statErr := os.Lstat(args[0]); errors.Is(statErr, fs.ErrNotExist) {
+		if meant := root.SuggestionsFor(args[0]); len(meant) > 0 && args[0] != "" {
+			return fmt.Errorf("%q is neither a file nor a command; did you mean `tolerate %s`?", args[0], meant[0])
+		}
+	}
+	return err
+}

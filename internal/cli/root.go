@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tolerate-fn/tolerate/functionconfig"
+	"github.com/tolerate-fn/tolerate/internal/host"
+)
+
+func (a *app) rootCommand() *cobra.Command {
+	var flags rewriteFlags
+	root := &cobra.Command{
+		Use:   "tolerate [flags] [FILE|DIR...]",
+		Short: "Rewrite pod tolerations in rendered Kubernetes manifests",
+		Long: `tolerate rewrites pod tolerations in rendered Kubernetes manifests, and no other
+byte. It reads standard input unless given files, and also runs as a Helm
+post-renderer, a kustomize transformer and a kpt function.
+
+Rules come from a ResourceList's functionConfig (a TolerationRules object, or a
+ConfigMap of the rule flags below), then from each --config file, then from the
+one rule that the flags make.
+
+Exit status: 0 done, 1 a gate failed, 2 bad input, rules or usage.`,
+		Example: `  # Let every pod of a release run on the infra nodes
+  helm template shop ./chart | tolerate --add dedicated=infra:NoSchedule
+
+  # See what a rules file would change, then change it
+  tolerate -c rules.yaml --diff manifests/
+  tolerate -c rules.yaml -i manifests/
+
+  # Keep hooks off cordoned nodes, as a Helm 4 post-renderer
+  tolerate setup helm
+  helm install shop ./chart --post-renderer tolerate \
+    --post-renderer-args=--hook=any --post-renderer-args='--remove={operator: Exists}'`,
+		Args:              cobra.ArbitraryArgs,
+		ValidArgsFunction: cobra.FixedCompletions(manifestExtensions(), cobra.ShellCompDirectiveFilterFileExt),
+		Version:           version(),
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		RunE: func(command *cobra.Command, args []string) error {
+			if a.wouldWait(args) {
+				return helpInstead(command)
+			}
+			return a.rewrite(command, &flags, args)
+		},
+	}
+	flags.bind(root)
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.SetVersionTemplate("tolerate {{.Version}}\n")
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())
+	})
+	root.CompletionOptions.DisableDefaultCmd = a.helm4
+	return root
+}
+
+func (a *app) subcommands() []*cobra.Command {
+	return append(a.inspectCommands(), a.patchesCommand(), a.setupCommand(),
+		a.printCommand("schema", "Print the JSON Schema of the rules file", functionconfig.Schema()),
+		a.printCommand("version", "Print the version", "tolerate "+version()+"\n"))
+}
+
+func (a *app) printCommand(name, summary, text string) *cobra.Command {
+	return &cobra.Command{
+		Use: name, Short: summary, Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(*cobra.Command, []string) error {
+			_, err := io.WriteString(a.stdout, text)
+			return outputError(err)
+		},
+	}
+}
+
+func (a *app) setupCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "setup helm|kustomize",
+		Short: "Install this binary as a Helm 4 post-renderer or a kustomize plugin",
+		Long: `setup copies the running binary to where Helm 4 finds the post-renderer
+"tolerate", or to where kustomize and kubectl find the legacy plugin for
+TolerationRules. Run it again to upgrade.`,
+		Example: `  tolerate setup helm
+  helm install shop ./chart --post-renderer tolerate --post-renderer-args=--config=rules.yaml
+
+  tolerate setup kustomize
+  kubectl kustomize --enable-alpha-plugins .`,
+		ValidArgs: []string{"helm", "kustomize"},
+		RunE: func(_ *cobra.Command, args []string) error {
+			switch {
+			case len(args) == 1 && args[0] == "helm":
+				return host.SetupHelm(a.stdout, version())
+			case len(args) == 1 && args[0] == "kustomize":
+				return host.SetupKustomize(a.stdout)
+			}
+			return fmt.Errorf("setup needs one host, and got %q; run `tolerate setup helm` or `tolerate setup kustomize`", args)
+		},
+	}
+}

@@ -1,0 +1,86 @@
+package host
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"unicode"
+
+	"github.com/mitchellh/go-ps"
+
+	"github.com/tolerate-fn/tolerate/internal/manifest"
+	"github.com/tolerate-fn/tolerate/internal/workload"
+	"github.com/tolerate-fn/tolerate/internal/yamlnode"
+)
+
+// Helm4Empty stands for empty output, which Helm 4 refuses even for empty input.
+const Helm4Empty = "# no manifests\n"
+
+// RefuseInHelm4 is how a Helm 4 plugin fails, since Helm discards its standard
+// error. The plugin must then exit with 0: Helm cannot read metadata that is a
+// string, so it stops and quotes it.
+func RefuseInHelm4(out io.Writer, message string) error {
+	_, err := fmt.Fprintf(out, "apiVersion: v1\nkind: TolerateFailed\nmetadata: |2\n  %s\n",
+		strings.ReplaceAll(strings.TrimSpace(message), "\n", "\n  "))
+	return err
+}
+
+// ParentIsHelm reports whether Helm itself started this process.
+func ParentIsHelm() bool {
+	helm, _ := ancestorIsHelm(1)
+	return helm
+}
+
+// HooksWithheld reports whether the input is what Helm 3 sends to a
+// post-renderer, as opposed to what `helm template` prints.
+func HooksWithheld(files []*manifest.File) bool {
+	// The grandparent counts, for a post-renderer that is a wrapper script.
+	helm, known := ancestorIsHelm(2)
+	if known && !helm {
+		return false
+	}
+	empty, fromHelm := true, false
+	for _, file := range files {
+		for _, document := range file.Documents {
+			if annotated(document, workload.HelmTemplateAnnotation) || annotated(document, workload.HelmHookAnnotation) {
+				return false
+			}
+			empty, fromHelm = false, fromHelm || document.Template() != ""
+		}
+	}
+	// A chart that has nothing but hooks arrives as no bytes at all.
+	return fromHelm || empty && helm
+}
+
+func annotated(document *manifest.Document, annotation string) bool {
+	if !document.Contains(annotation) {
+		return false
+	}
+	root, err := document.Parse()
+	return err == nil && yamlnode.Get(root, "metadata", "annotations", annotation) != nil
+}
+
+func ancestorIsHelm(generations int) (helm, known bool) {
+	pid := os.Getppid()
+	for generation := range generations {
+		process, err := ps.FindProcess(pid)
+		if err != nil || process == nil {
+			// The first process of a container has no parent to find.
+			return false, generation > 0 && pid == 0
+		}
+		if isHelm(process.Executable()) {
+			return true, true
+		}
+		pid = process.PPid()
+	}
+	return false, true
+}
+
+// isHelm takes helm3 and helm.exe, but not helmfile. Terraform's Helm provider
+// embeds Helm 3, and Linux cuts its name short.
+func isHelm(executable string) bool {
+	rest, ok := strings.CutPrefix(strings.ToLower(executable), "helm")
+	return ok && (rest == "" || !unicode.IsLetter(rune(rest[0]))) ||
+		executable == "terraform-provi" || strings.HasPrefix(executable, "terraform-provider-helm")
+}

@@ -1,0 +1,67 @@
+package kptfn
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/kptdev/krm-functions-sdk/go/fn"
+
+	"github.com/tolerate-fn/tolerate/internal/terminal"
+	"github.com/tolerate-fn/tolerate/internal/toleration"
+	"github.com/tolerate-fn/tolerate/pkg/transform"
+)
+
+// Results gives a result for each change, warning, finding and failure of a
+// plan. A plan that failed has no changes. A finding's ID is in the tag "finding".
+func Results(plan *transform.Plan) fn.Results {
+	var results fn.Results
+	failed := len(plan.Failures) > 0
+	for _, finding := range plan.Findings {
+		failed = failed || finding.Fatal
+	}
+	for _, workload := range plan.Workloads() {
+		if workload.Changed && !failed {
+			results = append(results, result(fn.Info, workload.Object, workload.FieldPath, describeChange(workload)))
+		}
+	}
+	for _, warning := range plan.Warnings {
+		results = append(results, result(fn.Warning, warning.Object, warning.FieldPath, warning.Message))
+	}
+	for _, finding := range plan.Findings {
+		message := fmt.Sprintf("%s: %s\nfix: %s", finding.ID, finding.Message, finding.Fix)
+		found := result(fn.Severity(finding.Severity), finding.Object, finding.FieldPath, message)
+		if finding.Fatal {
+			found.Severity = fn.Error
+		}
+		found.Tags = map[string]string{"finding": finding.ID}
+		results = append(results, found)
+	}
+	for _, failure := range plan.Failures {
+		results = append(results, result(fn.Error, transform.Object{}, "", failure))
+	}
+	return results
+}
+
+func describeChange(workload transform.Workload) string {
+	rules := make([]string, len(workload.Steps))
+	for i, step := range workload.Steps {
+		rules[i] = step.Rule
+	}
+	return fmt.Sprintf("tolerations changed from %s to %s (%s)",
+		toleration.FormatList(workload.Before), toleration.FormatList(workload.After), strings.Join(rules, "; "))
+}
+
+func result(severity fn.Severity, object transform.Object, fieldPath, message string) *fn.Result {
+	result := &fn.Result{Severity: severity, Message: terminal.SafeLines(message)}
+	if object.Kind != "" {
+		result.ResourceRef = &fn.ResourceRef{APIVersion: object.APIVersion, Kind: object.Kind, Name: object.Name, Namespace: object.Namespace}
+	}
+	if fieldPath != "" {
+		result.Field = &fn.Field{Path: fieldPath}
+	}
+	// With a line, the file is the ResourceList itself and not one of the package's.
+	if object.File != "" && object.Line == 0 {
+		result.File = &fn.File{Path: object.File, Index: object.Index}
+	}
+	return result
+}

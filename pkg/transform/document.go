@@ -1,0 +1,166 @@
+package transform
+
+import (
+	"errors"
+	"fmt"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/tolerate-fn/tolerate/internal/check"
+	"github.com/tolerate-fn/tolerate/internal/toleration"
+	"github.com/tolerate-fn/tolerate/internal/workload"
+	"github.com/tolerate-fn/tolerate/internal/yamlnode"
+)
+
+// Origin says where a document came from. Either field may be empty.
+type Origin struct {
+	File string
+	// Template is the path in Helm's `# Source:` comment.
+	Template string
+}
+
+// Document is what the rules need to know of one document. It holds no nodes.
+type Document struct {
+	subjects  []subject
+	unreached []unreached
+	ready     bool
+}
+
+// subject is a workload on its way through a run.
+type subject struct {
+	workload.Workload
+	// verdicts holds, for each selector, how its fields other than `tolerates` fit.
+	verdicts   []verdict
+	scheduling *check.Scheduling
+	outcome
+	// unsettled is set if a second run would change the list again.
+	unsettled bool
+}
+
+// unreached is a finding about an object that has no workload. The object stands
+// in for one, so that spec.check can exclude it.
+type unreached struct {
+	check.Finding
+	object *subject
+}
+
+// Needs reports whether a document of this type is worth parsing for Read.
+// contains searches the document's text.
+func (t *Transformer) Needs(apiVersion, kind string, contains func(text string) bool) bool {
+	return t.table.MayHold(apiVersion, kind) || t.inspects() && check.MayHide(contains)
+}
+
+// Read finds the workloads of one object, List or ResourceList.
+func (t *Transformer) Read(root *yaml.Node, origin Origin) (*Document, error) {
+	resources, err := t.table.Read(root, origin.File, origin.Template)
+	if err != nil {
+		return nil, err
+	}
+	count := 0
+	for _, resource := range resources {
+		count += len(resource.Workloads)
+	}
+	document := &Document{subjects: make([]subject, 0, count)}
+	for _, resource := range resources {
+		for _, found := range resource.Workloads {
+			document.subjects = append(document.subjects, t.newSubject(resource, found))
+		}
+		if t.inspects() {
+			for _, finding := range check.Unreached(resource) {
+				object := t.newSubject(resource, resource.Whole())
+				document.unreached = append(document.unreached, unreached{finding, &object})
+			}
+		}
+	}
+	if !t.copies {
+		if err := t.settle([]*Document{document}); err != nil {
+			return nil, err
+		}
+	}
+	return document, nil
+}
+
+func (t *Transformer) newSubject(resource workload.Resource, found workload.Found) subject {
+	s := subject{Workload: found.Workload, verdicts: make([]verdict, len(t.selectors))}
+	for id, selector := range t.selectors {
+		s.verdicts[id] = selector.judge(resource, found, t.options.Namespace)
+	}
+	if t.inspects() {
+		s.scheduling = check.ReadScheduling(found)
+	}
+	return s
+}
+
+// Ready reports whether the document's lists are final. They are straight after
+// Read, unless a rule copies a list with `from`; then they are after Plan. Even
+// so, nothing should be written until Plan has succeeded.
+func (d *Document) Ready() bool { return d.ready }
+
+// Apply returns an edited copy of the root that was given to Read, or of another
+// parse of the same text. If no list changes, it returns root itself.
+func (d *Document) Apply(root *yaml.Node) (*yaml.Node, error) {
+	if !d.ready {
+		return nil, errors.New("the document's lists depend on other documents; call Plan first")
+	}
+	var edits []yamlnode.ListEdit
+	var first *subject
+	for i := range d.subjects {
+		if s := &d.subjects[i]; s.changed() {
+			edits = append(edits, s.Edit(s.after))
+			if first == nil {
+				first = s
+			}
+		}
+	}
+	if first == nil {
+		return root, nil
+	}
+	edited, err := yamlnode.Apply(root, edits)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", first.Locate(), err)
+	}
+	return edited, nil
+}
+
+// Workloads lists what the rules made of a Ready document, without placements.
+func (d *Document) Workloads() []Workload {
+	var workloads []Workload
+	for i := range d.subjects {
+		if s := &d.subjects[i]; s.reported() {
+			workloads = append(workloads, s.describe())
+		}
+	}
+	return workloads
+}
+
+func (s *subject) changed() bool { return !toleration.SameList(s.List, s.after) }
+
+// reported is false for an absent list that stands for a parent's, which is
+// reported in its place.
+func (s *subject) reported() bool {
+	return s.Absent != workload.Inherits || len(s.List) > 0 || len(s.after) > 0
+}
+
+func (s *subject) describe() Workload {
+	described := Workload{
+		Object:    Object(s.Object),
+		FieldPath: s.Path.String(),
+		Before:    toleration.Plain(s.List),
+		After:     toleration.Plain(s.after),
+		Changed:   s.changed(),
+	}
+	for _, step := range s.steps {
+		described.Steps = append(described.Steps, Step{Rule: step.rule.label(), After: toleration.Plain(step.after)})
+	}
+	return described
+}
+
+func subjectsOf(documents []*Document) []*subject {
+	var subjects []*subject
+	for _, document := range documents {
+		for i := range document.subjects {
+			subjects = append(subjects, &document.subjects[i])
+		}
+	}
+	return subjects
+}

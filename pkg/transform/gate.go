@@ -1,0 +1,140 @@
+package transform
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/tolerate-fn/tolerate/functionconfig"
+	"github.com/tolerate-fn/tolerate/internal/check"
+	"github.com/tolerate-fn/tolerate/internal/terminal"
+)
+
+// gate is one spec.check.
+type gate struct {
+	check.Gate
+	taints  []corev1.Taint
+	exclude anyOf
+}
+
+func (t *Transformer) compileGate(source functionconfig.Check) (g gate, err error) {
+	g.taints = source.Taints
+	if g.Gate, err = check.ParseGate(source.FailOn); err != nil {
+		return g, err
+	}
+	g.exclude, err = t.compileSelectors(source.Exclude)
+	return g, err
+}
+
+func (t *Transformer) inspects() bool { return t.options.Findings || len(t.gates) > 0 }
+
+// inspection is the material for findings, which differ only by cluster.
+type inspection struct {
+	subjects  []*subject
+	checked   []check.Subject
+	unreached []unreached
+}
+
+// inspect fills in the plan's findings and placements, and returns a message
+// for each finding that fails a spec.check.
+func (t *Transformer) inspect(plan *Plan, documents []*Document) (failures []string, err error) {
+	in := inspection{subjects: plan.subjects, checked: make([]check.Subject, len(plan.subjects))}
+	for i, s := range plan.subjects {
+		in.checked[i] = check.Subject{Workload: &s.Workload, List: s.after, Scheduling: s.scheduling}
+	}
+	for _, document := range documents {
+		in.unreached = append(in.unreached, document.unreached...)
+	}
+	shown := check.Run(in.checked, t.shownCluster())
+	plan.placements = shown.Placements
+	for _, group := range shown.Groups {
+		plan.NodeGroups = append(plan.NodeGroups, NodeGroup(group))
+	}
+	if plan.Findings, err = in.findings(shown, t.gates); err != nil {
+		return nil, err
+	}
+	places := make(map[Finding]int, len(plan.Findings))
+	for i, finding := range plan.Findings {
+		places[finding] = i
+	}
+	for _, g := range t.gates {
+		findings, err := in.findings(check.Run(in.checked, taintedNode(g.taints)), []gate{g})
+		if err != nil {
+			return nil, err
+		}
+		for _, finding := range findings {
+			if !g.Fails(finding.ID, string(finding.Severity)) {
+				continue
+			}
+			if _, ok := places[finding]; !ok {
+				places[finding], plan.Findings = len(plan.Findings), append(plan.Findings, finding)
+			}
+			if fatal := &plan.Findings[places[finding]].Fatal; !*fatal {
+				*fatal, failures = true, append(failures, finding.failure())
+			}
+		}
+	}
+	return failures, nil
+}
+
+// shownCluster is the caller's nodes, or else the last node that a spec.check describes.
+func (t *Transformer) shownCluster() *check.Cluster {
+	if t.options.Nodes != nil {
+		return check.NewCluster(t.options.Nodes)
+	}
+	taints := t.options.Taints
+	for _, g := range slices.Backward(t.gates) {
+		if len(taints) == 0 {
+			taints = g.taints
+		}
+	}
+	return taintedNode(taints)
+}
+
+func taintedNode(taints []corev1.Taint) *check.Cluster {
+	if len(taints) == 0 {
+		return nil
+	}
+	return check.TaintedNode(taints)
+}
+
+// findings leaves out those whose workload every one of the gates excludes.
+func (in inspection) findings(result check.Result, gates []gate) ([]Finding, error) {
+	var findings []Finding
+	consider := func(found check.Finding, s *subject) error {
+		excluded := misses
+		for i, g := range gates {
+			if verdict := g.exclude.judge(s, s.after); i == 0 || verdict < excluded {
+				excluded = verdict
+			}
+		}
+		switch excluded {
+		case needsNamespace:
+			return errNoNamespace(s, "spec.check.exclude")
+		case misses:
+			findings = append(findings, Finding{
+				ID: found.ID, Severity: Severity(found.Severity), Object: Object(found.Object),
+				FieldPath: found.FieldPath, Message: found.Message, Fix: found.Fix,
+			})
+		case fits:
+		}
+		return nil
+	}
+	for _, found := range result.Findings {
+		if err := consider(found, in.subjects[found.Subject]); err != nil {
+			return nil, err
+		}
+	}
+	for _, found := range in.unreached {
+		if err := consider(found.Finding, found.object); err != nil {
+			return nil, err
+		}
+	}
+	return findings, nil
+}
+
+func (f Finding) failure() string {
+	place := Warning{Object: f.Object, Message: fmt.Sprintf("spec.check fails on %s: %s", f.ID, terminal.Safe(f.Message))}
+	return place.String() + "\n  fix: " + terminal.SafeLines(f.Fix)
+}

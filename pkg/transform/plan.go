@@ -1,0 +1,115 @@
+package transform
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tolerate-fn/tolerate/functionconfig"
+	"github.com/tolerate-fn/tolerate/internal/check"
+)
+
+// Plan is what a run does, and what it has to say.
+type Plan struct {
+	// Findings is filled if Options.Findings is set or the rules have a spec.check.
+	Findings []Finding
+	Warnings []Warning
+	// IdleRules names the rules that matched no workload.
+	IdleRules []string
+	// Failures has a message for each of those whose `ifNoMatch` fails the run.
+	Failures   []string
+	NodeGroups []NodeGroup
+
+	subjects   []*subject
+	placements [][]check.Placement
+}
+
+// Plan runs the rules over all documents of a run, each of which this
+// Transformer has read, and then enforces `ifNoMatch` and `spec.check`. With
+// [ErrGate] it returns the plan too, but the documents must not be written.
+func (t *Transformer) Plan(documents []*Document) (*Plan, error) {
+	if t.copies {
+		if err := t.settle(documents); err != nil {
+			return nil, err
+		}
+	}
+	plan := &Plan{subjects: subjectsOf(documents)}
+	t.judgeRules(plan)
+	failures := slices.Clone(plan.Failures)
+	plan.Warnings = append(plan.Warnings, warnings(plan.subjects)...)
+	if t.inspects() {
+		fatal, err := t.inspect(plan, documents)
+		if err != nil {
+			return nil, err
+		}
+		failures = append(failures, fatal...)
+	}
+	if len(failures) > 0 {
+		return plan, gateError(failures)
+	}
+	return plan, nil
+}
+
+// Workloads lists every workload, in the order of the input.
+func (p *Plan) Workloads() []Workload {
+	workloads := make([]Workload, 0, len(p.subjects))
+	for i, s := range p.subjects {
+		if !s.reported() {
+			continue
+		}
+		described := s.describe()
+		if p.placements != nil {
+			for _, placement := range p.placements[i] {
+				described.Placements = append(described.Placements, Placement(placement))
+			}
+		}
+		workloads = append(workloads, described)
+	}
+	return workloads
+}
+
+// gateError holds one message for each thing that failed.
+type gateError []string
+
+func (e gateError) Error() string { return strings.Join(e, "\n") }
+func (gateError) Unwrap() error   { return ErrGate }
+
+// judgeRules adds the warnings and failures that are about the rules themselves.
+func (t *Transformer) judgeRules(plan *Plan) {
+	for i := range t.rules {
+		r := &t.rules[i]
+		if slices.ContainsFunc(r.puts(), entry.NeedsGate) {
+			plan.Warnings = append(plan.Warnings, Warning{Message: fmt.Sprintf(
+				"%s uses Gt or Lt, which the API server refuses unless the feature gate TaintTolerationComparisonOperators is on", r)})
+		}
+		if slices.ContainsFunc(plan.subjects, r.mayPick) {
+			continue
+		}
+		plan.IdleRules = append(plan.IdleRules, r.label())
+		switch response, message := t.idleResponse(r); response {
+		case functionconfig.Fail:
+			plan.Failures = append(plan.Failures, message)
+		case functionconfig.Warn:
+			plan.Warnings = append(plan.Warnings, Warning{Message: message})
+		case functionconfig.Ignore:
+		}
+	}
+}
+
+func (t *Transformer) idleResponse(r *rule) (functionconfig.IfNoMatch, string) {
+	response, message := functionconfig.Warn, r.String()+" matched no workload"
+	switch {
+	case t.options.HooksWithheld && r.needsHelmHook():
+		response = functionconfig.Fail
+		message += ", because Helm 3 never sends hooks to a post-renderer. " +
+			"Use Helm 4 or helmfile's `transformers`, or set `ifNoMatch: ignore` if the chart has no hooks"
+	case r.ifNoMatch == functionconfig.Fail:
+		message += ", and has `ifNoMatch: fail`; compare its selectors with what `tolerate explain` lists"
+	default:
+		message += "; compare its selectors with what `tolerate explain` lists, or set `ifNoMatch: ignore`"
+	}
+	if r.ifNoMatch != "" {
+		response = r.ifNoMatch
+	}
+	return response, message
+}

@@ -1,0 +1,131 @@
+// Package transform applies rules to the pod tolerations in kyaml nodes. It does
+// no I/O, and never changes a node that it is given.
+//
+// [Transformer.Filter] and [Transformer.Transform] do the whole job. A caller
+// that cannot hold all nodes at once takes the steps itself: [Transformer.Read]
+// each document, [Transformer.Plan] them together, and [Document.Apply] each.
+package transform
+
+import (
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/kustomize/kyaml/kio"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/tolerate-fn/tolerate/functionconfig"
+	"github.com/tolerate-fn/tolerate/internal/workload"
+	"github.com/tolerate-fn/tolerate/internal/yamlnode"
+)
+
+// Options is what the caller knows and the manifests do not say.
+type Options struct {
+	// Namespace is that of objects which name none. Only selectors read it.
+	Namespace string
+	// HooksWithheld says that Helm 3 is the caller, and has kept the hooks back.
+	HooksWithheld bool
+	// Findings asks for findings even if the rules have no spec.check.
+	Findings bool
+	// Nodes, or else one node with the Taints, is where Findings places the pods.
+	Nodes  []corev1.Node
+	Taints []corev1.Taint
+}
+
+// Transformer is a set of rules, ready to run. It is safe for concurrent use.
+type Transformer struct {
+	options Options
+	table   *workload.Table
+	rules   []rule
+	gates   []gate
+	// selectors holds those of all rules and gates, each at its id.
+	selectors []*selector
+	// copies is set if a rule has a `from` entry, so that one list depends on others.
+	copies bool
+}
+
+var _ kio.Filter = (*Transformer)(nil)
+
+// New compiles rules that [functionconfig.Parse] has read.
+func New(config *functionconfig.Config, options Options) (*Transformer, error) {
+	if config == nil {
+		return nil, errors.New("there are no rules; read some with functionconfig.Parse")
+	}
+	t := &Transformer{options: options, table: workload.NewTable()}
+	for _, kind := range config.CustomKinds {
+		patterns := make([]workload.Pattern, len(kind.Paths))
+		for i, path := range kind.Paths {
+			var err error
+			if patterns[i], err = workload.ParsePattern(path); err != nil {
+				return nil, fmt.Errorf("custom kind %q: %w", kind.Kind, err)
+			}
+		}
+		t.table.Set(kind.Group, kind.Kind, patterns)
+	}
+	for _, source := range config.Rules {
+		compiled, err := t.compileRule(source)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", compiled, err)
+		}
+		t.rules = append(t.rules, compiled)
+	}
+	for _, source := range config.Checks {
+		compiled, err := t.compileGate(source)
+		if err != nil {
+			return nil, fmt.Errorf("spec.check: %w", err)
+		}
+		t.gates = append(t.gates, compiled)
+	}
+	return t, nil
+}
+
+// Filter is Transform without the plan, and so without its warnings.
+func (t *Transformer) Filter(nodes []*yaml.RNode) ([]*yaml.RNode, error) {
+	edited, _, err := t.Transform(nodes)
+	return edited, err
+}
+
+// Transform returns the objects in their order, each either the same node or an
+// edited copy. On an error it returns no objects, and a plan only for [ErrGate].
+func (t *Transformer) Transform(nodes []*yaml.RNode) ([]*yaml.RNode, *Plan, error) {
+	// The items of an unwrapped List can share anchors, so they are edited as one.
+	items := make([]*yaml.Node, len(nodes))
+	for i, node := range nodes {
+		if items[i] = node.YNode(); items[i] == nil {
+			items[i] = yamlnode.Mapping()
+		}
+	}
+	root := yamlnode.Mapping(
+		yamlnode.Field{Key: "kind", Value: yamlnode.String("List")},
+		yamlnode.Field{Key: "items", Value: yamlnode.List(items...)},
+	)
+	document, err := t.Read(root, Origin{})
+	if err != nil {
+		return nil, nil, err
+	}
+	plan, err := t.Plan([]*Document{document})
+	if err != nil {
+		return nil, plan, err
+	}
+	if root, err = document.Apply(root); err != nil {
+		return nil, nil, err
+	}
+	edited := make([]*yaml.RNode, len(nodes))
+	for i, item := range yamlnode.Items(yamlnode.Get(root, "items")) {
+		edited[i] = nodes[i]
+		if item != items[i] {
+			edited[i] = withContent(nodes[i], item)
+		}
+	}
+	return edited, plan, nil
+}
+
+// withContent keeps the document node, which holds the comments around the object.
+func withContent(node *yaml.RNode, content *yaml.Node) *yaml.RNode {
+	document := *node.Document()
+	if document.Kind != yaml.DocumentNode {
+		return yaml.NewRNode(content)
+	}
+	document.Content = []*yaml.Node{content}
+	return yaml.NewRNode(&document)
+}

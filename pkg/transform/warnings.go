@@ -1,0 +1,157 @@
+package transform
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tolerate-fn/tolerate/internal/terminal"
+	"github.com/tolerate-fn/tolerate/internal/toleration"
+	"github.com/tolerate-fn/tolerate/internal/workload"
+)
+
+// warnings says where a run does less than the rules ask, or more than meant.
+func warnings(subjects []*subject) []Warning {
+	var all []Warning
+	for _, s := range subjects {
+		messages := s.inputWarnings()
+		if s.changed() {
+			messages = slices.Concat(messages, s.changeWarnings(), s.clusterWarnings())
+		}
+		if s.unsettled {
+			messages = append(messages, "the rules do not settle: a second run would change this list again, or fail; "+
+				"look for a rule whose `tolerates`, `default` or `from` reads what a later rule changes")
+		}
+		for _, message := range messages {
+			if !s.Row.BuiltIn {
+				message = s.Path.String() + ": " + message
+			}
+			all = append(all, s.warning(message))
+		}
+	}
+	return append(all, heldBackWarnings(subjects)...)
+}
+
+func (s *subject) warning(message string) Warning {
+	return Warning{Object: Object(s.Object), FieldPath: s.Path.String(), Message: terminal.Safe(message)}
+}
+
+func (s *subject) inputWarnings() []string {
+	var messages []string
+	if s.Malformed != "" {
+		messages = append(messages, "the toleration list "+s.Malformed)
+	}
+	for _, entry := range s.after {
+		if entry.Flaw != "" {
+			messages = append(messages, fmt.Sprintf("toleration %d is invalid, and passes unless a rule removes or replaces it: %s", entry.Position, entry.Flaw))
+		}
+	}
+	return messages
+}
+
+func (s *subject) changeWarnings() []string {
+	var messages []string
+	if s.Is("Job") && s.Hooks == nil {
+		messages = append(messages, "a Job's pod template is immutable, so an upgrade fails if this Job exists with other tolerations; "+
+			"delete the Job first, or exclude it from the rule")
+	}
+	if !s.Decides(s.after) {
+		messages = append(messages, "the list is now empty, so "+absenceCause(s.Absent))
+	}
+	for i, entry := range s.after {
+		first := toleration.Overruled(s.after, i)
+		if first >= 0 && s.after[first].Covers(entry) && entry.Flaw == "" && !s.overruledInInput(entry) {
+			messages = append(messages, fmt.Sprintf("%s has no effect, because %s comes first and decides when the pod is evicted; "+
+				"put it earlier, as `add` does", toleration.Format(entry.Toleration), toleration.Format(s.after[first].Toleration)))
+		}
+	}
+	return messages
+}
+
+func (s *subject) overruledInInput(entry toleration.Entry) bool {
+	at := int(entry.Position) - 1
+	return at >= 0 && s.List[at].Same(entry) && toleration.Overruled(s.List, at) >= 0
+}
+
+// clusterWarnings compares the change with the tolerations that the cluster adds.
+func (s *subject) clusterWarnings() []string {
+	onPod := toleration.Admitted
+	if s.Row.Daemon {
+		onPod = func(list []toleration.Entry) []toleration.Entry { return toleration.OnDaemonPod(list, false) }
+	}
+	// Only these entries can get in the way of the cluster's, and most lists have none.
+	if !slices.ContainsFunc(s.after, func(entry toleration.Entry) bool {
+		return entry.Key == "" || strings.HasPrefix(entry.Key, "node.kubernetes.io/")
+	}) {
+		return nil
+	}
+	var messages []string
+	before, after := onPod(s.List), onPod(s.after)
+	for _, taint := range toleration.NodeFailures() {
+		was, is := toleration.EvictedAfter(before, taint), toleration.EvictedAfter(after, taint)
+		own := slices.IndexFunc(s.after, toleration.For(taint).SameIdentity)
+		switch {
+		case s.Row.Daemon && is != nil && (was == nil || *was != *is):
+			messages = append(messages, fmt.Sprintf("a timed toleration now comes before the DaemonSet controller's own for %s, "+
+				"so the pods are evicted from such a node after %ds; drop the seconds, or exclude DaemonSets", taint.Key, *is))
+		case s.Row.Daemon && own >= 0 && s.after[own].TolerationSeconds != nil && !slices.ContainsFunc(s.List, s.after[own].Same):
+			messages = append(messages, fmt.Sprintf("the seconds for %s have no effect, because the DaemonSet controller erases them; "+
+				"exclude DaemonSets from the rule", taint.Key))
+		case toleration.Tolerates(before, taint) && !toleration.Tolerates(after, taint):
+			messages = append(messages, fmt.Sprintf("the entry for %s does not match that taint, yet stops the cluster from adding its own, "+
+				"so the pods are evicted from such a node at once; use operator Exists", taint.Key))
+		}
+	}
+	return messages
+}
+
+func absenceCause(absent workload.Absence) string {
+	switch absent {
+	case workload.Inherits:
+		return "the pods take their tolerations from a parent's list"
+	case workload.Defaults:
+		return "the pods get default tolerations from their operator"
+	default:
+		return "the pods may get default tolerations from their operator"
+	}
+}
+
+// heldBackWarnings gives one warning for each object and cause. A list that
+// stands for a parent's needs none if its rule reaches any other.
+func heldBackWarnings(subjects []*subject) []Warning {
+	type cause struct {
+		object Object
+		absent workload.Absence
+	}
+	var order []cause
+	held := map[cause][]*subject{}
+	reaches := map[*rule]bool{}
+	unreached := func(r *rule) bool {
+		if _, ok := reaches[r]; !ok {
+			reaches[r] = slices.ContainsFunc(subjects, func(s *subject) bool { return r.mayPick(s) && s.Absent != workload.Inherits })
+		}
+		return !reaches[r]
+	}
+	for _, s := range subjects {
+		if len(s.heldBack) == 0 || s.Absent == workload.Inherits && !slices.ContainsFunc(s.heldBack, unreached) {
+			continue
+		}
+		key := cause{Object(s.Object), s.Absent}
+		key.object.Line = 0
+		if held[key] == nil {
+			order = append(order, key)
+		}
+		held[key] = append(held[key], s)
+	}
+	all := make([]Warning, len(order))
+	for i, key := range order {
+		paths := make([]string, len(held[key]))
+		for j, s := range held[key] {
+			paths[j] = s.Path.String()
+		}
+		first := held[key][0]
+		all[i] = first.warning(fmt.Sprintf("%s left %s alone: without a list %s, which a new list would replace; "+
+			"to create one anyway, match it with `fieldPath: %s`", first.heldBack[0], strings.Join(paths, ", "), absenceCause(key.absent), paths[0]))
+	}
+	return all
+}
