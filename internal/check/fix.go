@@ -1,6 +1,8 @@
 package check
 
 import (
+	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -45,7 +47,7 @@ func (f fix) write(names namer, w *workload.Workload) string {
 	for i, entry := range f.entries {
 		items[i] = writeEntry(entry)
 	}
-	text := rulePrefix + names.selector(w) + "\n  " + f.action + ":" + writeList(items)
+	text := rulePrefix + names.selector(w) + names.exclusion(w) + "\n  " + f.action + ":" + writeList(items)
 	if f.advice != "" {
 		text += "\n  # " + f.advice
 	}
@@ -93,8 +95,9 @@ func scalar(text string) string {
 
 // namesakes says in what the workloads of one kind and name differ.
 type namesakes struct {
-	first                  *workload.Workload
-	group, namespace, path bool
+	first       *workload.Workload
+	group, path bool
+	namespaces  map[string]bool
 }
 
 // namer writes the shortest selectors that tell a run's workloads apart. A
@@ -115,11 +118,11 @@ func newNamer(subjects []Subject) namer {
 		w := subject.Workload
 		alike := names[nameKey(w)]
 		if alike == nil {
-			names[nameKey(w)] = &namesakes{first: w}
+			names[nameKey(w)] = &namesakes{first: w, namespaces: map[string]bool{w.Namespace: true}}
 			continue
 		}
 		alike.group = alike.group || groupOf(w.Object) != groupOf(alike.first.Object)
-		alike.namespace = alike.namespace || w.Namespace != alike.first.Namespace
+		alike.namespaces[w.Namespace] = true
 		alike.path = alike.path || !slices.Equal(w.Path, alike.first.Path)
 	}
 	return names
@@ -135,10 +138,28 @@ func (n namer) selector(w *workload.Workload) string {
 	alike := n[nameKey(w)]
 	add(alike.group, "group", regexp.QuoteMeta(groupOf(w.Object)))
 	add(true, "kind", regexp.QuoteMeta(w.Kind))
-	add(alike.namespace, "namespace", regexp.QuoteMeta(w.Namespace))
-	add(true, "name", regexp.QuoteMeta(w.Name))
+	add(len(alike.namespaces) > 1, "namespace", regexp.QuoteMeta(w.Namespace))
+	add(true, "name", cmp.Or(regexp.QuoteMeta(w.Name), "^$"))
 	add(alike.path, "fieldPath", w.Path.String())
 	return "{" + strings.Join(fields, ", ") + "}"
+}
+
+// exclusion sets a workload without a namespace apart from namesakes that have
+// one. "default" is left in, as it may well be the workload's own.
+func (n namer) exclusion(w *workload.Workload) string {
+	if w.Namespace != "" {
+		return ""
+	}
+	var others []string
+	for _, namespace := range slices.Sorted(maps.Keys(n[nameKey(w)].namespaces)) {
+		if namespace != "" && namespace != corev1.NamespaceDefault {
+			others = append(others, regexp.QuoteMeta(namespace))
+		}
+	}
+	if others == nil {
+		return ""
+	}
+	return "\n  exclude: {namespace: " + scalar(strings.Join(others, "|")) + "}"
 }
 
 // removal returns the rule that takes the culprits out of the list.

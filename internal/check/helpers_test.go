@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/tolerate-fn/tolerate/internal/check"
 	"github.com/tolerate-fn/tolerate/internal/toleration"
@@ -29,15 +30,20 @@ func object(kind, name, podSpec string) string {
 
 func tolerating(kind, list string) string { return object(kind, "app", "tolerations: ["+list+"]") }
 
-func resources(t testing.TB, manifests string) []workload.Resource {
+func parse(t testing.TB, manifests string) []*yaml.Node {
 	t.Helper()
 	roots, err := yamlnode.ParseAll([]byte(manifests))
 	if err != nil {
 		t.Fatal(err)
 	}
+	return roots
+}
+
+func resources(t testing.TB, manifests string) []workload.Resource {
+	t.Helper()
 	table := workload.NewTable()
 	var all []workload.Resource
-	for _, root := range roots {
+	for _, root := range parse(t, manifests) {
 		found, err := table.Read(root, "in.yaml", "")
 		if err != nil {
 			t.Fatal(err)

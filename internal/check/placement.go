@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,79 +29,14 @@ type NodeGroup struct {
 	Taints []corev1.Taint
 }
 
-// Cluster is the nodes to place pods on. A nil *Cluster turns placement off.
-type Cluster struct {
-	nodes []node
-	// taintSets holds each distinct list of taints once.
-	taintSets [][]corev1.Taint
-	// imagined is set if the one node meets every demand.
-	imagined bool
-}
-
-type node struct {
-	*corev1.Node
-	taintSet int
-}
-
-// NewCluster returns the cluster of these nodes, which it keeps and never changes.
-func NewCluster(nodes []corev1.Node) *Cluster {
-	cluster := &Cluster{nodes: make([]node, len(nodes))}
-	sets := map[string]int{}
-	for i := range nodes {
-		taints := taintsOf(&nodes[i])
-		key := fmt.Sprintf("%q", formatTaints(taints))
-		set, seen := sets[key]
-		if !seen {
-			set = len(cluster.taintSets)
-			sets[key] = set
-			cluster.taintSets = append(cluster.taintSets, taints)
-		}
-		cluster.nodes[i] = node{&nodes[i], set}
-	}
-	return cluster
-}
-
-// TaintedNode returns a cluster of one node, called "node", that has these
-// taints and fits every node name, selector and affinity.
-func TaintedNode(taints []corev1.Taint) *Cluster {
-	only := corev1.Node{Spec: corev1.NodeSpec{Taints: taints}}
-	only.Name = "node"
-	cluster := NewCluster([]corev1.Node{only})
-	cluster.imagined = true
-	return cluster
-}
-
-// taintsOf counts a cordon as its taint, as the scheduler does. The taints are
-// sorted, so that their order on a node does not change a reason.
-func taintsOf(node *corev1.Node) []corev1.Taint {
-	var taints []corev1.Taint
-	for _, taint := range node.Spec.Taints {
-		taint.TimeAdded = nil
-		taints = append(taints, taint)
-	}
-	if node.Spec.Unschedulable {
-		taints = append(taints, cordon())
-	}
-	slices.SortFunc(taints, func(a, b corev1.Taint) int {
-		return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Value, b.Value), cmp.Compare(a.Effect, b.Effect))
-	})
-	return slices.Compact(taints)
-}
-
-func formatTaints(taints []corev1.Taint) []string {
-	texts := make([]string, len(taints))
-	for i, taint := range taints {
-		texts[i] = terminal.Safe(taint.ToString())
-	}
-	return texts
-}
-
 // pods stands for the subjects that a scheduler cannot tell apart.
 type pods struct {
 	// list holds the valid entries, with those that the cluster adds.
 	list        []toleration.Entry
 	tolerations []corev1.Toleration
 	demands     []demand
+	// view sorts the nodes by what the demands read of them.
+	view *view
 	// bound is set if nodeName takes the pods past the scheduler. The DaemonSet
 	// controller looks at every taint even then.
 	bound bool
@@ -157,9 +91,13 @@ func (p *pods) judgeTaints(taints []corev1.Taint) verdict {
 // judge returns the pods' verdict on a node. A demand comes before a taint,
 // since no toleration helps on such a node.
 func (c *Cluster) judge(p *pods) func(node) verdict {
-	bySet := make([]*verdict, len(c.taintSets))
+	byClass, bySet := make([]*string, p.view.classes), make([]*verdict, len(c.taintSets))
 	return func(node node) verdict {
-		if reason := p.unmet(node); reason != "" {
+		class := p.view.classOf[node.index]
+		if byClass[class] == nil {
+			byClass[class] = new(p.unmet(node))
+		}
+		if reason := *byClass[class]; reason != "" {
 			return verdict{reason: reason}
 		}
 		if bySet[node.taintSet] == nil {
@@ -202,7 +140,7 @@ func (c *Cluster) place(subjects []Subject) placed {
 // distinctPods fills in each subject's pods, and returns every one of them once.
 func (c *Cluster) distinctPods(subjects []Subject, bySubject []*pods) []*pods {
 	var distinct []*pods
-	seen := map[string]*pods{}
+	seen, views := map[string]*pods{}, map[string]*view{}
 	for i, subject := range subjects {
 		if !subject.known() {
 			continue
@@ -211,7 +149,7 @@ func (c *Cluster) distinctPods(subjects []Subject, bySubject []*pods) []*pods {
 		bound := subject.Scheduling != nil && subject.Scheduling.nodeName != "" && !subject.Workload.Row.Daemon
 		key := strings.Join([]string{describe(list...), fmt.Sprint(bound), subject.Scheduling.key()}, "\n")
 		if seen[key] == nil {
-			p := &pods{list: list, tolerations: toleration.Plain(list), bound: bound}
+			p := &pods{list: list, tolerations: toleration.Plain(list), bound: bound, view: c.viewFor(subject.Scheduling, views)}
 			if !c.imagined {
 				p.demands = subject.Scheduling.demands()
 			}

@@ -34,8 +34,9 @@ type Scheduling struct {
 func ReadScheduling(found workload.Found) *Scheduling {
 	holder := found.Holder
 	var s Scheduling
-	if hostNetwork := yamlnode.Get(holder, "hostNetwork"); yamlnode.IsScalar(hostNetwork) && hostNetwork.Decode(&s.hostNetwork) != nil {
-		s.hostNetwork = false
+	if field := yamlnode.Get(holder, "hostNetwork"); yamlnode.IsScalar(field) {
+		var on bool
+		s.hostNetwork = field.Decode(&on) == nil && on
 	}
 	if found.Row.PodSpec {
 		s.nodeName = yamlnode.Text(yamlnode.Get(holder, "nodeName"))
@@ -108,6 +109,24 @@ func (s *Scheduling) key() string {
 		terms = s.affinity.NodeSelectorTerms
 	}
 	return fmt.Sprintf("%q %q %t %q %t", s.nodeName, s.nodeSelector, s.affinity != nil, terms, s.oversized)
+}
+
+// reads returns the labels of a node that the demands look at, and whether they look at its name.
+func (s *Scheduling) reads() (labels []string, name bool) {
+	if s == nil {
+		return nil, false
+	}
+	labels, name = slices.Collect(maps.Keys(s.nodeSelector)), s.nodeName != ""
+	if s.affinity != nil {
+		for _, term := range s.affinity.NodeSelectorTerms {
+			name = name || len(term.MatchFields) > 0
+			for _, requirement := range term.MatchExpressions {
+				labels = append(labels, requirement.Key)
+			}
+		}
+	}
+	slices.Sort(labels)
+	return slices.Compact(labels), name
 }
 
 // demand is one thing that pods ask of a node, and the reason to give for a node that lacks it.

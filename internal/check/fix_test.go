@@ -1,0 +1,132 @@
+package check_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/tolerate-fn/tolerate/functionconfig"
+	"github.com/tolerate-fn/tolerate/internal/check"
+	"github.com/tolerate-fn/tolerate/pkg/transform"
+)
+
+// planWith pastes the fix, unless it is empty, into a rules file, and runs that.
+func planWith(t testing.TB, fix string, roots []*yaml.Node, options transform.Options) *transform.Plan {
+	t.Helper()
+	must := func(err error) {
+		if err != nil {
+			t.Fatalf("%v\nwith the fix:\n%s", err, fix)
+		}
+	}
+	config := &functionconfig.Config{}
+	var err error
+	if fix != "" {
+		rules := fmt.Sprintf("apiVersion: tolerate.fn/v1\nkind: TolerationRules\nspec:\n  %s:\n    %s\n",
+			strings.TrimPrefix(check.FixSection(fix), "spec."), strings.ReplaceAll(fix, "\n", "\n    "))
+		config, err = functionconfig.Parse(functionconfig.File("rules.yaml", []byte(rules)))
+		must(err)
+	}
+	options.Findings = true
+	transformer, err := transform.New(config, options)
+	must(err)
+	documents := make([]*transform.Document, len(roots))
+	for i, root := range roots {
+		documents[i], err = transformer.Read(root, transform.Origin{File: "in.yaml"})
+		must(err)
+	}
+	plan, err := transformer.Plan(documents)
+	must(err)
+	return plan
+}
+
+// tryFixes requires each fix that can be pasted to clear its finding and touch
+// no other workload. It returns how many it tried.
+func tryFixes(t *testing.T, manifests string, options transform.Options) (tried int) {
+	t.Helper()
+	roots := parse(t, manifests)
+	for _, finding := range planWith(t, "", roots, options).Findings {
+		if check.FixSection(finding.Fix) == "" {
+			continue
+		}
+		tried++
+		fixed := planWith(t, finding.Fix, roots, options)
+		if slices.ContainsFunc(fixed.Findings, func(left transform.Finding) bool {
+			return left.ID == finding.ID && left.Object == finding.Object && left.FieldPath == finding.FieldPath
+		}) {
+			t.Errorf("%s of %s outlives its fix:\n%s", finding.ID, finding.Object, finding.Fix)
+		}
+		reached := false
+		for _, workload := range fixed.Workloads() {
+			reached = reached || workload.FieldPath == finding.FieldPath
+			// No selector tells apart two objects of one kind that have no names.
+			same := workload.Object == finding.Object || workload.Object.Name+finding.Object.Name == ""
+			if workload.Changed && (!same || workload.FieldPath != finding.FieldPath) {
+				t.Errorf("the fix for %s also changes %s at %s:\n%s", finding.Object, workload.Object, workload.FieldPath, finding.Fix)
+			}
+		}
+		if !reached {
+			t.Errorf("the fix for %s does not reach %s:\n%s", finding.Object, finding.FieldPath, finding.Fix)
+		}
+	}
+	return tried
+}
+
+func TestFixesClearTheirFindings(t *testing.T) {
+	tried := 0
+	for _, test := range scenarios() {
+		t.Run(test.name, func(t *testing.T) {
+			tried += tryFixes(t, test.manifests, transform.Options{Nodes: nodes(t, test.nodes...)})
+		})
+	}
+	for _, test := range hidingPlaces() {
+		t.Run(test.name, func(t *testing.T) { tried += tryFixes(t, test.manifest, transform.Options{}) })
+	}
+	if tried < len(check.IDs()) {
+		t.Errorf("only %d fixes could be pasted", tried)
+	}
+}
+
+func TestFixesPickOnlyTheirWorkload(t *testing.T) {
+	const list = "tolerations: [" + blanket + "]"
+	var manifests string
+	names := []string{"a.b", "a-b", ".*", "true", "010", "1e3", "null", "~", "a: b, #c}", "- x", "line\nbreak", "\x1b[2J", "é\u2028", `q"'\`, "a|b", "x:"}
+	for _, name := range names {
+		manifests += object("DaemonSet", name, list)
+	}
+	twin := object("DaemonSet", "twin", list)
+	manifests += strings.Replace(twin, "metadata: {", "metadata: {namespace: one, ", 1) +
+		strings.Replace(twin, "metadata: {", "metadata: {namespace: two, ", 1) + twin +
+		object("DaemonSet", "old", list) + strings.Replace(object("DaemonSet", "old", list), "apps/v1", "extensions/v1beta1", 1) +
+		"---\napiVersion: v1\nkind: Pod\nmetadata: {generateName: run-}\nspec: {" + list + "}\n" +
+		object("Pod", "", list) +
+		"---\napiVersion: ray.io/v1\nkind: RayCluster\nmetadata: {name: r}\nspec:\n  workerGroupSpecs:\n" +
+		strings.Repeat("  - template: {spec: {tolerations: ["+masterRole+"]}}\n", 2)
+	if tried, want := tryFixes(t, manifests, transform.Options{Namespace: "third"}), len(names)+9; tried != want {
+		t.Errorf("tried %d fixes, want %d", tried, want)
+	}
+}
+
+func TestFixesOnTheCorpus(t *testing.T) {
+	dir := os.Getenv("TOLERATE_CORPUS")
+	if dir == "" {
+		t.Skip("TOLERATE_CORPUS is not set")
+	}
+	files, err := filepath.Glob(filepath.Join(dir, "*.yaml"))
+	if err != nil || len(files) == 0 {
+		t.Fatalf("no YAML files in %s: %v", dir, err)
+	}
+	taints := []corev1.Taint{{Key: "dedicated", Value: "infra", Effect: corev1.TaintEffectNoExecute}}
+	for _, file := range files {
+		manifests, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Logf("%s: %d fixes", filepath.Base(file), tryFixes(t, string(manifests), transform.Options{Taints: taints}))
+	}
+}
