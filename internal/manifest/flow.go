@@ -11,9 +11,17 @@ import (
 // gap is the text between two entries of a flow collection, or an entry and a bracket.
 type gap struct {
 	start, end int
-	hasComma   bool
-	// tail is the rest of the line of the entry before, and lead is what remains. Both lack the comma.
+	// tail is the rest of the line of the entry before, if the gap has a line break, and lead is what remains.
 	tail, lead string
+}
+
+// cutComma takes the comma out of a part of a gap.
+func cutComma(part string) (rest string, found bool) {
+	at := yamlnode.SkipSpace([]byte(part), 0)
+	if at == len(part) {
+		return part, false
+	}
+	return part[:at] + part[at+1:], true
 }
 
 // gapBefore takes the number of entries for the gap ahead of the closing bracket.
@@ -23,9 +31,6 @@ func (s *splicer) gapBefore(collection *yaml.Node, i int) gap {
 		g.start = s.entryEnd(collection, i-1)
 	}
 	g.lead = s.slice(g.start, g.end)
-	if comma := s.skipSpace(g.start); comma < g.end {
-		g.hasComma, g.lead = true, s.slice(g.start, comma)+s.slice(comma+1, g.end)
-	}
 	if end := yamlnode.LineEnd([]byte(g.lead), 0); end < len(g.lead) {
 		g.tail, g.lead = g.lead[:end], g.lead[end:]
 	}
@@ -93,27 +98,30 @@ func (j joiner) join(after, next int) string {
 		g := j.gapBefore(j.old, next)
 		return j.slice(g.start, g.end)
 	}
-	comma, tail, lead := "", "", j.leadOf(after, next)
-	if after != 0 && (next != count || j.closing.hasComma) {
-		comma = ","
-	}
+	tail, lead := "", j.leadOf(after, next)
 	if after != fresh {
 		tail = j.gapBefore(j.old, after).tail
 	}
 	if yamlnode.BreakAt([]byte(lead), 0) == 0 {
 		if strings.Contains(tail, "#") {
-			lead = j.newlineBefore(j.gapBefore(j.old, after).end)
+			lead = j.newlineBefore(j.gapBefore(j.old, after).end) + strings.TrimLeft(lead, " \t")
 		} else {
 			tail = ""
 		}
 	}
-	if strings.HasPrefix(tail, "#") {
-		tail = " " + tail
+	_, trailingComma := cutComma(j.closing.tail)
+	switch bare, hasComma := cutComma(tail); {
+	case after == 0 || next == count && !trailingComma:
+		if tail = bare; strings.HasPrefix(tail, "#") {
+			tail = " " + tail
+		}
+	case !hasComma:
+		tail = "," + tail
 	}
 	if after > 0 && isBlank(lastLeaf(entryOf(j.old, after-1).value)) {
-		comma = " " + comma // Straight after a colon or a tag, it would be read as part of that.
+		tail = " " + tail // Straight after a colon or a tag, a comma would be read as part of that.
 	}
-	return comma + tail + lead
+	return tail + lead
 }
 
 func (j joiner) leadOf(after, next int) string {
@@ -121,7 +129,7 @@ func (j joiner) leadOf(after, next int) string {
 		return j.closing.lead
 	}
 	if next != fresh {
-		if lead := j.gapBefore(j.old, next).lead; strings.Contains(lead, "#") {
+		if lead, _ := cutComma(j.gapBefore(j.old, next).lead); strings.Contains(lead, "#") {
 			return lead
 		}
 	}

@@ -148,9 +148,11 @@ func (e *editor) editItems(at place, p *plan) (*yaml.Node, error) {
 		if !step.InList || step.Index < 0 || step.Index >= len(list.Content) {
 			return nil, fmt.Errorf("%s does not exist", next.path)
 		}
-		if list.Content[step.Index], err = e.edit(place{list.Content[step.Index], borrowed}, next); err != nil {
+		item, err := e.edit(place{list.Content[step.Index], borrowed}, next)
+		if err != nil {
 			return nil, err
 		}
+		setChild(list, step.Index, item)
 	}
 	return list, nil
 }
@@ -195,6 +197,9 @@ func (e *editor) editList(at place, p *plan) (*yaml.Node, error) {
 		kept[item.Keep] = true
 		if list.Content[i], err = e.editItem(place{current[item.Keep], borrowed}, item, p.path); err != nil {
 			return nil, err
+		}
+		if list.Content[i] != current[item.Keep] {
+			setChild(list, i, list.Content[i])
 		}
 	}
 	e.disturb(list.Content...)

@@ -1,6 +1,10 @@
 package yamlnode
 
-import "sigs.k8s.io/kustomize/kyaml/yaml"
+import (
+	"strings"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+)
 
 // fields changes the fields of a mapping that the editor has opened.
 type fields struct {
@@ -53,27 +57,52 @@ func (f fields) put(key string, index int, value *yaml.Node) {
 		f.mapping.Content = append(f.mapping.Content, String(key), value)
 		return
 	}
-	f.mapping.Content[index], f.mapping.Content[index+1] = placeComment(f.mapping.Content[index], value), value
+	setChild(f.mapping, index+1, value)
 }
 
-// placeComment moves the comment on a field's first line to where kyaml's encoder
-// needs it: on the key of a block collection, else on the value. It may change
-// value, and returns the key to use.
-func placeComment(key, value *yaml.Node) *yaml.Node {
-	block := len(value.Content) > 0 && value.Style&yaml.FlowStyle == 0
-	if block && value.LineComment == "" || !block && key.LineComment == "" {
+// setChild puts a node that is free to change into a collection. It moves the
+// node's comments to where kyaml's encoder writes them without breaking the text.
+func setChild(parent *yaml.Node, index int, child *yaml.Node) {
+	parent.Content[index] = child
+	if len(child.Content) > 0 {
+		child.Style |= parent.Style & yaml.FlowStyle
+	}
+	block := len(child.Content) > 0 && child.Style&yaml.FlowStyle == 0
+	if block {
+		child.HeadComment, child.FootComment = joinComments(child.HeadComment, "\n", child.FootComment), ""
+	}
+	switch {
+	case parent.Kind == yaml.MappingNode && index%2 == 1:
+		parent.Content[index-1] = placeComments(parent.Content[index-1], child, block)
+	case block:
+		child.HeadComment, child.LineComment = joinComments(child.HeadComment, "\n", child.LineComment), ""
+	}
+}
+
+// placeComments returns the key to use.
+func placeComments(key, value *yaml.Node, block bool) *yaml.Node {
+	comment := joinComments(key.LineComment, " ", value.LineComment)
+	if comment == "" && value.HeadComment == "" {
 		return key
 	}
-	comment, moved := key.LineComment, *key
-	if comment != "" && value.LineComment != "" {
-		comment += " "
+	moved := *key
+	moved.HeadComment = joinComments(key.HeadComment, "\n", value.HeadComment)
+	switch moved.LineComment, value.HeadComment, value.LineComment = "", "", ""; {
+	case !block:
+		value.LineComment = comment
+	case value.Anchor == "" && value.Style&yaml.TaggedStyle == 0:
+		moved.LineComment = comment
+	default:
+		moved.HeadComment = joinComments(moved.HeadComment, "\n", comment)
 	}
-	comment += value.LineComment
-	moved.LineComment, value.LineComment = "", comment
-	if block {
-		moved.LineComment, value.LineComment = comment, ""
+	if key.Anchor != "" { // Aliases know an anchored key by its address.
+		return key
 	}
 	return &moved
+}
+
+func joinComments(first, separator, second string) string {
+	return strings.TrimSpace(first + separator + second)
 }
 
 // closeFields drops a field that a later merge key hid and an appended field now

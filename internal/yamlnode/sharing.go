@@ -135,14 +135,7 @@ func (m *mender) node(node *yaml.Node, copying bool) (*yaml.Node, error) {
 	return mended, nil
 }
 
-func setChild(parent *yaml.Node, index int, child *yaml.Node) {
-	if parent.Kind == yaml.MappingNode && index%2 == 1 && parent.Content[index].Kind == yaml.AliasNode {
-		parent.Content[index-1] = placeComment(parent.Content[index-1], child)
-	}
-	parent.Content[index] = child
-}
-
-// duplicate copies a node in full, without anchors, so that no node has two places in the result.
+// duplicate copies a node in full, without anchors or inner comments, so that no node has two places in the result.
 func (m *mender) duplicate(node *yaml.Node) (*yaml.Node, error) {
 	duplicate := *node
 	duplicate.Anchor = ""
@@ -162,7 +155,8 @@ func (m *mender) detach(node *yaml.Node) error {
 		if err != nil {
 			return err
 		}
-		setChild(node, i, duplicate)
+		duplicate.HeadComment, duplicate.LineComment, duplicate.FootComment = "", "", ""
+		node.Content[i] = duplicate
 	}
 	return nil
 }

@@ -1,0 +1,127 @@
+package manifest
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/tolerate-fn/tolerate/internal/yamlnode"
+)
+
+const (
+	pod     = "apiVersion: v1\nkind: Pod\nmetadata:\n  name: web\n"
+	service = "apiVersion: v1\nkind: Service\n"
+)
+
+// scanCase wants each visited document's kind and line, or the start of an error.
+type scanCase struct{ name, input, want string }
+
+func scanCases() []scanCase {
+	return []scanCase{
+		{"empty", "", ""},
+		{"comments and nulls", "# a\n---\n---\n~\n...\n", ""},
+		{"skips others", service + "---\n# c\n" + pod + "---\n" + service, "Pod:5"},
+		{"only others", service, ""},
+		{"strings ahead of the kind", "apiVersion: v1\ndata: {a: 'b'}\nkind: ConfigMap\n", ""},
+		{"broken other", service + "a: [\n---\n" + pod, "Pod:5"},
+		{"broken indented other", " apiVersion: v1\n kind: Service\n a: [\n", ""},
+		{"duplicate kind", service + "kind: Pod\n", "Pod:1"},
+		{"merged kind", service + "<<: {kind: Pod}\n", "Pod:1"},
+		{"marker in a string", pod + "a: |\n  ---\n  ...\nb: ---\n---x: 1\n", "Pod:1"},
+		{"joined files", "\uFEFF" + pod + "\uFEFF---\n" + pod + "---\n\uFEFF" + pod + "---# c\n" + pod, "Pod:1 Pod:6 Pod:11 Pod:16"},
+		{"directives", "%YAML 1.2\n---\n" + pod + "%YAML 1.1\n# c\n---\n" + pod + "...\n" + pod, "Pod:3 Pod:10 Pod:15"},
+		{"CR", strings.ReplaceAll(service+"---\n"+pod, "\n", "\r"), "Pod:4"},
+		{"UTF-16", "\xFF\xFEk\x00i\x00n\x00d\x00:\x00 \x00P\x00o\x00d\x00", "Pod:1"},
+		{"JSON values", "{\"kind\":\"Pod\"}{\"kind\":\"List\"}\n\n {\"kind\":\n\"Job\"} # c\n---\n{\"kind\":\"Pod\"}", "Pod:1 List:1 Job:3 Pod:6"},
+		{"Helm's pull", "Pulled: r.example/c:1\nDigest: sha256:0\n---\n" + pod, "Pod:4"},
+		{"Helm's warning", "WARNING: Kubernetes configuration file is group-readable. Location: /a\n---\n" + pod, "Pod:3"},
+		{"Helm's progress", "\x1b[1mSaving 1 charts\n...Successfully got an update from the \"kind\" chart repository\n\"a\" has been added: x: y\n---\n" + pod, "Pod:5"},
+		{"Helm's dry run", "NAME: a\nREVISION: 1\nHOOKS:\nMANIFEST:\n---\n" + pod + "\nNOTES:\nRun it: like: this\n---\nkind: Pod\n[", "Pod:6"},
+		{"megabyte line", pod + "a: " + strings.Repeat("x", 1<<20), "Pod:1"},
+		{"deepest", pod + "a: " + strings.Repeat("[", 999) + strings.Repeat("]", 999), "Pod:1"},
+
+		{"bad indentation", service + "---\n" + pod + "spec:\n  a:\n    b: 1\n   c: 2\n  d: 3\n", "in.yaml:11: Pod web: invalid YAML: did not find expected key; check the indentation"},
+		{"tab", pod + "spec:\n  a: 1\n\tb: 2\n", "in.yaml:7: Pod web: invalid YAML: found a tab character that violates indentation; indent with spaces"},
+		{"open quote", pod + "a: 'b\nc: d\n", "in.yaml:5: Pod web: invalid YAML: found unexpected end of stream; look for a missing quote"},
+		{"unknown anchor", "a: &x 1\n---\n" + pod + "a: *x\nb: 1\n", "in.yaml:7: Pod web: invalid YAML: unknown anchor 'x' referenced; an anchor must come before"},
+		{"cycle", pod + "a: &x\n  b: *x\n", "in.yaml:6: Pod web: the alias *x is inside its own anchor"},
+		{"text after the root", "  kind: Pod\nb: 1\n", "in.yaml:2: Pod: invalid YAML: did not find expected <document start>"},
+		{"control character", "kind: Pod\nmetadata:\n  name: a\x1b[2Jb\n", `in.yaml:3: Pod a\x1b: invalid YAML: control characters are not allowed`},
+		{"cut JSON", "{\"kind\":\"Job\"}\n{\"kind\": \"Pod\",\n\"metadata\": {\"name\": \"web\"", "in.yaml:3: Pod web: invalid YAML: did not find expected ',' or '}'"},
+		{"list as a key", pod + "[a]: b\n", "in.yaml:5: Pod web: invalid YAML: a key is a list"},
+		{"template that parses", pod + "a: {{ .Values.a }}\n", "in.yaml:5: Pod web: this is an unrendered template"},
+		{"template that does not", pod + "  labels:\n    {{- include \"a\" . | nindent 4 }}\nb: 1\n", "in.yaml:6: Pod web: this is an unrendered template"},
+		{"template around", "{{- if .Values.a }}\n" + service + "{{- end }}\n", "in.yaml:1: Service: this is an unrendered template"},
+		{"template alone", "{{ include \"a\" . }}\n", "in.yaml:1: this is an unrendered template"},
+		{"braces in text", pod + "a: |\n  {{ .b }}\nc: '{{ d }}'\n", "Pod:1"},
+		{"too deep", pod + "a: " + strings.Repeat("[", 1000) + strings.Repeat("]", 1000), "in.yaml:5: Pod web: the nesting is more than 1,000"},
+		{"far too deep", pod + "a: " + strings.Repeat("[", 20000), "in.yaml:5: Pod web: the nesting is more than 1,000"},
+		{"too deep JSON", `{"kind":"Pod","a":` + strings.Repeat("[", 1000) + strings.Repeat("]", 1000) + "}", "in.yaml:1: Pod: the nesting is more than 1,000"},
+		{"no object", "# c\nreplicas: 1\n", "in.yaml:2: the input holds no Kubernetes object"},
+		{"prose", "Error: chart not found: x: y\n", "in.yaml:1: the input holds no Kubernetes object"},
+		{"kind in a string", "a: \"\napiVersion: v1\nkind: Service\nb\"\n", "in.yaml:1: the input holds no Kubernetes object"},
+		{"bare list", `[{"kind": "Pod"}]`, "in.yaml:1: the input is a bare list"},
+		{"HTML", "\n<!DOCTYPE html>\n<html>", "in.yaml:2: this is HTML"},
+		{"gzip", "\x1f\x8b\x08\x00\x00", "in.yaml:1: this is binary data, not YAML"},
+		{"Latin-1", pod + "# \xe9\n", "in.yaml:5: this is binary data, or text that is not UTF-8"},
+		{"UTF-16 without a mark", "k\x00i\x00", "in.yaml:1: this is binary data, or UTF-16 without"},
+		{"cut UTF-16", "\xFE\xFF\x00\n\xD8\x3D", "in.yaml:2: the UTF-16 text is damaged"},
+		{"UTF-32", "\xFF\xFE\x00\x00", "in.yaml:1: the text is UTF-32"},
+	}
+}
+
+func TestScan(t *testing.T) {
+	for _, test := range scanCases() {
+		t.Run(test.name, func(t *testing.T) {
+			got, err := scanKinds(test.input)
+			if wantsError := strings.HasPrefix(test.want, "in.yaml"); wantsError != (err != nil) ||
+				wantsError && !strings.HasPrefix(err.Error(), test.want) || !wantsError && got != test.want {
+				t.Errorf("got %q, %v\nwant %s", got, err, test.want)
+			}
+		})
+	}
+}
+
+func scanKinds(input string) (string, error) {
+	file, err := Load("in.yaml", []byte(input))
+	if err != nil {
+		return "", err
+	}
+	seen := make([]string, len(file.Documents))
+	err = Scan([]*File{file}, wantsWorkloads, func(d *Document, root *yaml.Node) error {
+		seen[d.Index()] = fmt.Sprintf("%s:%d", yamlnode.Text(yamlnode.Get(root, "kind")), root.Line)
+		return nil
+	})
+	return strings.Join(strings.Fields(strings.Join(seen, " ")), " "), err
+}
+
+func TestScanSeesAllFilesTogether(t *testing.T) {
+	files := []*File{load(t, "replicas: 1\n"), load(t, "---\n# Source: c/templates/a.yaml \r\n"+pod+"--- # Source: b.yaml\n"+pod+"# Source: no\n---\n"+pod)}
+	templates := make([]string, 4)
+	err := Scan(files, wantsWorkloads, func(d *Document, _ *yaml.Node) error {
+		templates[d.Index()] = fmt.Sprint(d.Line(), " ", d.Template(), " ", d.Contains("Source: no"))
+		return nil
+	})
+	if want := []string{"", "3 c/templates/a.yaml false", "8 b.yaml true", "14  false"}; err != nil || !slices.Equal(templates, want) {
+		t.Errorf("got %q, %v", templates, err)
+	}
+}
+
+func TestScanReturnsTheEarliestError(t *testing.T) {
+	file := load(t, strings.Repeat(pod+"---\n", 200))
+	for range 20 {
+		err := Scan([]*File{file}, wantsWorkloads, func(d *Document, _ *yaml.Node) error {
+			if d.Index() >= 100 {
+				return errors.New(fmt.Sprint("document ", d.Index()))
+			}
+			return nil
+		})
+		if err == nil || err.Error() != "document 100" {
+			t.Fatal(err)
+		}
+	}
+}
