@@ -1,0 +1,1 @@
+image: example.com/shop:1.0

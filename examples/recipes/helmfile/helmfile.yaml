@@ -1,0 +1,6 @@
+releases:
+  - name: shop
+    namespace: shop
+    chart: ../chart
+    transformers:
+      - ../rules.yaml

@@ -1,0 +1,13 @@
+# yaml-language-server: $schema=../../../functionconfig/schema.json
+apiVersion: tolerate.fn/v1
+kind: TolerationRules
+metadata:
+  name: shop
+  annotations:
+    config.kubernetes.io/function: |
+      container: {image: "localhost/tolerate:dev"}
+spec:
+  rules:
+    - name: web may use the shop nodes
+      match: {kind: Deployment}
+      add: [dedicated=shop:NoSchedule]

@@ -1,0 +1,10 @@
+# yaml-language-server: $schema=../../functionconfig/schema.json
+apiVersion: tolerate.fn/v1
+kind: TolerationRules
+metadata:
+  name: shop
+spec:
+  rules:
+    - name: web may use spot nodes
+      match: {kind: Deployment}
+      add: [{set: spot}]
