@@ -146,6 +146,8 @@ func TestGoInstallFromAClone(t *testing.T) {
 	}
 	commit := git(s, "-C", "clone", "rev-parse", "--short=12", "HEAD")
 	untagged := install("untagged")
+	// A commit of its own, because Go remembers the version that it first gave a commit.
+	git(s, "-C", "clone", "commit", "--allow-empty", "--message=Release")
 	git(s, "-C", "clone", "tag", "v1.2.3")
 	tagged := install("tagged")
 	must(t, os.RemoveAll(s.path("clone")))
@@ -237,12 +239,14 @@ func goDirectories(t testing.TB) (dirs goEnv) {
 	return dirs
 }
 
+// withGo shares the caller's build cache, which -trimpath makes valid in any directory. The module cache
+// is filled from the caller's but is not shared, since Go records the tests' made-up versions in it.
 func withGo(s *sandbox) *sandbox {
 	s.t.Helper()
 	dirs := goDirectories(s.t)
-	s.setenv("GOMODCACHE", dirs.GOMODCACHE)
+	s.setenv("GOFLAGS", "-trimpath -modcacherw")
 	s.setenv("GOCACHE", dirs.GOCACHE)
-	s.setenv("GOPROXY", "off")
+	s.setenv("GOPROXY", "file://"+filepath.Join(dirs.GOMODCACHE, "cache", "download"))
 	s.setenv("CGO_ENABLED", "0")
 	return s
 }
