@@ -1,6 +1,6 @@
 TOOLS      := $(CURDIR)/.tools/bin
 WITH_TOOLS := PATH="$(TOOLS):$$PATH"
-E2E_TOOLS  := helm3 helm40 helm42 kustomize kubectl kpt helmfile yq \
+E2E_TOOLS  := helm3 helm40 helm42 kustomize kubectl kpt helmfile yq goreleaser \
               etcd kube-apiserver kube-scheduler kube-controller-manager
 
 # Extra arguments of `go test` in `make e2e`, such as E2EFLAGS='-v -run Helm'.
@@ -13,10 +13,10 @@ help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  %-9s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build bin/tolerate
-	CGO_ENABLED=0 go build -o bin/tolerate .
+	CGO_ENABLED=0 go build -trimpath -o bin/tolerate .
 
 install: ## Install tolerate into Go's bin directory
-	CGO_ENABLED=0 go install .
+	CGO_ENABLED=0 go install -trimpath .
 
 demo: build ## Keep a chart's hooks off cordoned nodes, step by step (needs only Go)
 	@scripts/demo.sh

@@ -55,7 +55,7 @@ func runTests(m *testing.M) (err error) {
 
 var buildOnce = sync.OnceValues(func() (string, error) {
 	path := filepath.Join(scratch, "bin", "tolerate")
-	build := exec.Command("go", "build", "-o", path, ".")
+	build := exec.Command("go", "build", "-trimpath", "-o", path, ".")
 	build.Dir = repoRoot
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
