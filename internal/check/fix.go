@@ -175,7 +175,7 @@ func removal(list, culprits []toleration.Entry) fix {
 			rule.entries = append(rule.entries, pattern)
 		}
 		if culprit.Key == "" {
-			rule.advice = "add: [the taints that it does need]"
+			rule.advice = "then add the taints that it does need"
 		}
 	}
 	return rule

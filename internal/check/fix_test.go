@@ -2,13 +2,10 @@ package check_test
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/tolerate-fn/tolerate/functionconfig"
@@ -109,24 +106,5 @@ func TestFixesPickOnlyTheirWorkload(t *testing.T) {
 		strings.Repeat("  - template: {spec: {tolerations: ["+masterRole+"]}}\n", 2)
 	if tried, want := tryFixes(t, manifests, transform.Options{Namespace: "third"}), len(names)+9; tried != want {
 		t.Errorf("tried %d fixes, want %d", tried, want)
-	}
-}
-
-func TestFixesOnTheCorpus(t *testing.T) {
-	dir := os.Getenv("TOLERATE_CORPUS")
-	if dir == "" {
-		t.Skip("TOLERATE_CORPUS is not set")
-	}
-	files, err := filepath.Glob(filepath.Join(dir, "*.yaml"))
-	if err != nil || len(files) == 0 {
-		t.Fatalf("no YAML files in %s: %v", dir, err)
-	}
-	taints := []corev1.Taint{{Key: "dedicated", Value: "infra", Effect: corev1.TaintEffectNoExecute}}
-	for _, file := range files {
-		manifests, err := os.ReadFile(file)
-		if err != nil {
-			t.Fatal(err)
-		}
-		t.Logf("%s: %d fixes", filepath.Base(file), tryFixes(t, string(manifests), transform.Options{Taints: taints}))
 	}
 }

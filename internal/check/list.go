@@ -24,7 +24,7 @@ func (s Subject) listFaults() []fault {
 	if staysPut := s.Workload.Row.Daemon || s.Workload.Is("Pod") && s.Workload.Hooks == nil; !staysPut {
 		faults = slices.Concat(faults, onCordonedNode(s.List, s.Workload.Hooks != nil), onDeadNode(s.List))
 	}
-	return slices.Concat(faults, keyless(s.List), oldMasterOnly(s.List), shadowed(s.List))
+	return slices.Concat(faults, keyless(s.List, s.Workload.Row.Daemon), oldMasterOnly(s.List), shadowed(s.List))
 }
 
 func invalid(list []toleration.Entry) []fault {
@@ -68,18 +68,22 @@ func onDeadNode(list []toleration.Entry) []fault {
 			limits = append(limits, retimed(list, taint, new(int64(usualSeconds))))
 		}
 	}
-	message := fmt.Sprintf("tolerating %s with no time limit keeps its pods bound to an unreachable node for ever",
+	message := fmt.Sprintf("tolerating %s with no time limit keeps its pods on an unreachable node for ever",
 		describe(deciding(list, unreachable)))
 	return []fault{{neverEvicted, message, fix{action: "add", entries: limits}}}
 }
 
-func keyless(list []toleration.Entry) []fault {
+func keyless(list []toleration.Entry, daemon bool) []fault {
 	culprits := filter(list, func(entry toleration.Entry) bool { return entry.Key == "" && entry.Flaw == "" })
 	if culprits == nil {
 		return nil
 	}
-	message := fmt.Sprintf("it tolerates taints of any key (%s), which some clusters' admission policies refuse", describe(culprits...))
-	return []fault{{toleratesEverything, message, removal(list, culprits)}}
+	message := "some clusters' admission policies refuse a toleration without a key: " + describe(culprits...)
+	rule := removal(list, culprits)
+	if daemon {
+		rule.advice = "only under such a policy, as a node agent must run everywhere; then add each of your taints"
+	}
+	return []fault{{toleratesEverything, message, rule}}
 }
 
 func oldMasterOnly(list []toleration.Entry) []fault {
@@ -144,9 +148,12 @@ func (s Subject) hookLacks(shared []toleration.Entry) []fault {
 	if missing == nil {
 		return nil
 	}
-	message := fmt.Sprintf("the ordinary workloads all tolerate %s and this hook does not, so it may stay Pending and block the release",
-		describe(missing...))
-	return []fault{{hookLacks, message, fix{action: "add", entries: missing}}}
+	message := "the hook may stay Pending and block the release, since it lacks what all ordinary workloads tolerate: " + describe(missing...)
+	rule := fix{action: "add", entries: missing}
+	if toleration.Tolerates(missing, cordon()) {
+		rule.advice = "this lets the hook onto cordoned nodes; it is better to narrow the others' lists"
+	}
+	return []fault{{hookLacks, message, rule}}
 }
 
 // deciding returns the first entry that matches the taint. There must be one.
@@ -154,13 +161,15 @@ func deciding(list []toleration.Entry, taint corev1.Taint) toleration.Entry {
 	return list[slices.IndexFunc(list, func(entry toleration.Entry) bool { return entry.Tolerates(taint) })]
 }
 
-// describe writes entries in taint notation, but spells out the blanket, whose
-// lone "*" is lost in a sentence.
+// describe writes entries in taint notation, but spells out the keyless ones,
+// whose "*" would need explaining.
 func describe(entries ...toleration.Entry) string {
 	texts := make([]string, len(entries))
 	for i, entry := range entries {
-		if texts[i] = terminal.Safe(toleration.Format(entry.Toleration)); texts[i] == "*" {
-			texts[i] = "{operator: Exists}"
+		if entry.Key == "" {
+			texts[i] = writeEntry(entry)
+		} else {
+			texts[i] = terminal.Safe(toleration.Format(entry.Toleration))
 		}
 	}
 	return strings.Join(texts, ", ")

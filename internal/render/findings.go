@@ -18,8 +18,16 @@ func Findings(w io.Writer, plan *transform.Plan, colour bool) error {
 	slices.SortStableFunc(findings, func(a, b transform.Finding) int {
 		return slices.Index(severities, string(a.Severity)) - slices.Index(severities, string(b.Severity))
 	})
+	curedBy := map[string]string{}
 	for _, finding := range findings {
 		p.finding(finding)
+		if earlier, shown := curedBy[finding.Fix]; shown && earlier != finding.ID {
+			p.line("  fix  as for its " + earlier + ", above")
+		} else {
+			p.fix(finding.Fix)
+			curedBy[finding.Fix] = finding.ID
+		}
+		p.line("")
 	}
 	p.paragraph("", bold, "Checked "+count(len(plan.Workloads()), "workload")+": "+tally(findings)+".")
 	if len(plan.NodeGroups) == 0 {
@@ -40,16 +48,19 @@ func (p *page) finding(finding transform.Finding) {
 		p.paragraph("  in   ", faint, finding.FieldPath)
 	}
 	p.paragraph("  why  ", plain, finding.Message)
-	if section := check.FixSection(finding.Fix); section == "" {
-		p.paragraph("  fix  ", plain, finding.Fix)
-	} else {
-		// Wrapping would break the YAML.
-		p.line("  fix  add to " + section + ":")
-		for line := range strings.SplitSeq(finding.Fix, "\n") {
-			p.line("    " + p.paint(green, terminal.Safe(line)))
-		}
+}
+
+func (p *page) fix(fix string) {
+	section := check.FixSection(fix)
+	if section == "" {
+		p.paragraph("  fix  ", plain, fix)
+		return
 	}
-	p.line("")
+	p.line("  fix  add to " + section + ":")
+	// Wrapping would break the YAML.
+	for line := range strings.SplitSeq(fix, "\n") {
+		p.line("    " + p.paint(green, terminal.Safe(line)))
+	}
 }
 
 // tally counts findings by severity: "1 error, 2 warnings".

@@ -13,19 +13,24 @@ import (
 
 const (
 	// leastNameWidth is what the columns must leave for the workloads' names.
-	leastNameWidth = 36
+	leastNameWidth = 44
 	gutter         = 2
-	mostColumns    = (pageWidth - leastNameWidth) / (len("runs") + gutter)
+	// mostColumns keeps the grid to about two panels.
+	mostColumns = 16
+	heading     = "Where pods can run"
 )
 
-// column is one node group, or several where there is no room for each.
+// column is one node group, or several where there are too many.
 type column struct {
+	letter string
 	groups []int
 	nodes  nodeSet
 	// taints holds those that all of the nodes have.
 	taints []corev1.Taint
-	cells  []cell
-	width  int
+	// assorted is set for the column that takes whatever is left over.
+	assorted bool
+	cells    []cell
+	width    int
 }
 
 type cell struct {
@@ -80,32 +85,26 @@ func (c *column) cell(placements []transform.Placement, groups []transform.NodeG
 	return cell{fmt.Sprintf("on %d!", fitting), yellow, "on N!: fits N of the column's nodes, and is evicted from some or all."}
 }
 
-// layOut gives each group a column if there is room. Otherwise groups with the
-// same taints share one, and then the smallest of those do.
+// layOut gives each group a column if there are few. Otherwise groups with the
+// same taints share one, and if need be the smallest of those share the last.
 func layOut(workloads []transform.Workload, groups []transform.NodeGroup) []*column {
-	fits := func(columns []*column) bool {
-		width := leastNameWidth
-		for _, column := range columns {
-			column.fill(workloads, groups)
-			width += gutter + column.width
-		}
-		return width <= pageWidth
+	columns := fold(groups, strconv.Itoa)
+	if len(columns) > mostColumns {
+		columns = fold(groups, func(i int) string { return formatTaints(groups[i].Taints) })
+		slices.SortStableFunc(columns, func(a, b *column) int { return b.nodes.size - a.nodes.size })
 	}
-	if len(groups) <= mostColumns {
-		if columns := fold(groups, strconv.Itoa); fits(columns) {
-			return columns
-		}
-	}
-	columns := fold(groups, func(i int) string { return formatTaints(groups[i].Taints) })
-	slices.SortStableFunc(columns, func(a, b *column) int { return b.nodes.size - a.nodes.size })
-	for len(columns) > mostColumns || !fits(columns) {
-		last := min(len(columns)-1, mostColumns) - 1
-		for _, smaller := range columns[last+1:] {
+	if len(columns) > mostColumns {
+		last := columns[mostColumns-1]
+		for _, smaller := range columns[mostColumns:] {
 			for _, i := range smaller.groups {
-				columns[last].add(i, groups[i])
+				last.add(i, groups[i])
 			}
 		}
-		columns = columns[:last+1]
+		columns, last.assorted = columns[:mostColumns], true
+	}
+	for i, column := range columns {
+		column.letter = string(rune('A' + i))
+		column.fill(workloads, groups)
 	}
 	return columns
 }
@@ -133,55 +132,70 @@ func formatTaints(taints []corev1.Taint) string {
 	return strings.Join(texts, ", ")
 }
 
-func letter(column int) string { return string(rune('A' + column)) }
-
 func (p *page) grid(workloads []transform.Workload, groups []transform.NodeGroup) {
 	columns := layOut(workloads, groups)
-	names, nameWidth, room := make([]string, len(workloads)), len("Where pods can run"), pageWidth
+	names, nameWidth := make([]string, len(workloads)), len(heading)
 	for i, workload := range workloads {
 		names[i] = rowName(workload)
 		nameWidth = max(nameWidth, widthOf(names[i]))
 	}
-	for _, column := range columns {
-		room -= gutter + column.width
-	}
-	nameWidth = min(nameWidth, room)
-	row := func(name string, look style, cellOf func(column int) cell) {
-		line := p.paint(look, name) + pad("", nameWidth-widthOf(name))
-		for i, column := range columns {
-			at := cellOf(i)
-			line += pad("", gutter) + p.paint(at.look, at.text) + pad("", column.width-len(at.text))
+	for rest := columns; len(rest) > 0; {
+		count, room := 0, pageWidth
+		for count < len(rest) && room-gutter-rest[count].width >= min(nameWidth, leastNameWidth) {
+			room -= gutter + rest[count].width
+			count++
 		}
-		p.line(line)
+		p.panel(names, min(nameWidth, room), rest[:count])
+		rest = rest[count:]
 	}
-	const rowsPerHeading = 40
-	legends := []string{"runs: scheduled, and stays.", "300s: scheduled, then evicted after that time.", "off: kept off."}
-	for i, name := range names {
-		if i%rowsPerHeading == 0 {
-			row("Where pods can run", bold, func(column int) cell { return cell{text: letter(column), look: bold} })
-			row("nodes", faint, func(column int) cell { return cell{text: strconv.Itoa(columns[column].nodes.size), look: faint} })
-		}
-		row(shorten(name, nameWidth), plain, func(column int) cell { return columns[column].cells[i] })
-		for _, column := range columns {
-			if legend := column.cells[i].legend; legend != "" && !slices.Contains(legends, legend) {
-				legends = append(legends, legend)
-			}
-		}
-	}
-	p.line("")
-	p.columnKey(columns)
-	p.flow("", faint, legends)
+	p.flow("", faint, legends(columns))
 	p.paragraph("", faint, placementLimits)
 	p.line("")
 }
 
-func (p *page) columnKey(columns []*column) {
-	for i, column := range columns {
-		text := column.nodes.String()
-		if len(column.taints) > 0 {
-			text += "; tainted " + formatTaints(column.taints)
+// panel writes as many columns as fit side by side, and says what they stand for.
+func (p *page) panel(names []string, nameWidth int, columns []*column) {
+	const rowsPerHeading = 40
+	row := func(name string, look style, cellOf func(*column) cell) {
+		line := p.paint(look, name) + pad("", nameWidth-widthOf(name))
+		for _, column := range columns {
+			at := cellOf(column)
+			line += pad("", gutter) + p.paint(at.look, at.text) + pad("", column.width-len(at.text))
 		}
-		p.paragraph("  "+letter(i)+"  ", plain, text)
+		p.line(line)
+	}
+	for i, name := range names {
+		if i%rowsPerHeading == 0 {
+			row(heading, bold, func(c *column) cell { return cell{text: c.letter, look: bold} })
+			row("nodes", faint, func(c *column) cell { return cell{text: strconv.Itoa(c.nodes.size), look: faint} })
+		}
+		row(shorten(name, nameWidth), plain, func(c *column) cell { return c.cells[i] })
 	}
 	p.line("")
+	for _, column := range columns {
+		p.paragraph("  "+column.letter+"  ", plain, column.String())
+	}
+	p.line("")
+}
+
+func (c *column) String() string {
+	switch {
+	case c.assorted:
+		return c.nodes.String() + "; all other nodes, with various taints"
+	case len(c.taints) > 0:
+		return c.nodes.String() + "; tainted " + formatTaints(c.taints)
+	}
+	return c.nodes.String()
+}
+
+func legends(columns []*column) []string {
+	legends := []string{"runs: scheduled, and stays.", "300s: scheduled, then evicted after that time.", "off: kept off."}
+	for _, column := range columns {
+		for _, cell := range column.cells {
+			if cell.legend != "" && !slices.Contains(legends, cell.legend) {
+				legends = append(legends, cell.legend)
+			}
+		}
+	}
+	return legends
 }

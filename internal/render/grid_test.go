@@ -45,7 +45,7 @@ func draw(t *testing.T, colour bool, groups []transform.NodeGroup, workloads ...
 }
 
 func TestAnyClusterFitsThePage(t *testing.T) {
-	for _, size := range [][2]int{{1, 1}, {10, 10}, {11, 11}, {300, 4}, {300, 300}} {
+	for _, size := range [][2]int{{1, 1}, {16, 16}, {17, 17}, {300, 4}, {300, 300}} {
 		groups := groupsOf(size[0], size[1])
 		hostile := placedBy("\x1b[2J\n"+strings.Repeat("x", 250), len(groups), func(i int) transform.Placement {
 			return transform.Placement{Reason: fmt.Sprint("taint \x1b", i, strings.Repeat("y", 300))}
@@ -63,6 +63,9 @@ func TestAnyClusterFitsThePage(t *testing.T) {
 		total := 0
 		for _, column := range layOut([]transform.Workload{hostile, patient}, groups) {
 			total += column.nodes.size
+			if !strings.Contains(text, "\n  "+column.letter+"  node-") {
+				t.Errorf("%v: no panel has column %s", size, column.letter)
+			}
 		}
 		if total != len(groups) {
 			t.Errorf("%v: the columns hold %d nodes", size, total)
@@ -75,7 +78,7 @@ func TestAnyClusterFitsThePage(t *testing.T) {
 }
 
 func TestFoldedColumnsCountTheirNodes(t *testing.T) {
-	groups := groupsOf(12, 4)
+	groups := groupsOf(20, 4)
 	mixed := placedBy("mixed", len(groups), func(i int) transform.Placement {
 		placement := transform.Placement{Fits: i%4 != 1 && i != 2}
 		if i == 3 {
@@ -85,7 +88,7 @@ func TestFoldedColumnsCountTheirNodes(t *testing.T) {
 	})
 	unknown := placedBy("unknown", 0, nil)
 	text := draw(t, false, groups, mixed, unknown)
-	for _, want := range []string{`nodes +3 +3 +3 +3\n`, `Job mixed +runs +off +on 2 +on 3!\n`, `Job unknown( +\?){4}\n`, `on N: `, `on N!: `, `\?: `} {
+	for _, want := range []string{`nodes +5 +5 +5 +5\n`, `Job mixed +runs +off +on 4 +on 5!\n`, `Job unknown( +\?){4}\n`, `on N: `, `on N!: `, `\?: `} {
 		if !regexp.MustCompile(want).MatchString(text) {
 			t.Errorf("want %q in:\n%s", want, text)
 		}
