@@ -19,7 +19,7 @@ func flagNames() []string {
 // long names, without dashes. With no values it adds nothing.
 func Flags(values map[string][]string) Source {
 	return Source{func(d *decoder) {
-		root := value{d: d, inFlag: true}
+		root := value{d: d, lineless: true}
 		flags := map[string][]value{}
 		for _, name := range slices.Sorted(maps.Keys(values)) {
 			for _, text := range values[name] {
@@ -87,7 +87,7 @@ func (v value) parsed() (value, bool) {
 		v.fail("%q is not an entry; write key=value:Effect, or YAML such as '{key: gpu, operator: Exists}'", text)
 		return v, false
 	}
-	v.inFlag = true
+	v.lineless = true
 	return v.holding(documents[0]), true
 }
 

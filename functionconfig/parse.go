@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/kustomize/kyaml/kio/kioutil"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -70,19 +71,18 @@ func File(name string, data []byte) Source {
 	}}
 }
 
-// FunctionConfig is the functionConfig of the ResourceList that was read from
-// name: rules, or a ConfigMap of rule flags. A nil or empty one adds nothing.
-func FunctionConfig(name string, node *yaml.Node) Source {
+// FunctionConfig is what a host hands to a function: rules, or a ConfigMap of rule
+// flags. A nil or empty one adds nothing. The host has written the text afresh,
+// so messages give the field's path in the place of a line.
+func FunctionConfig(node *yaml.Node) Source {
 	return Source{func(d *decoder) {
 		if yamlnode.IsNull(node) || yamlnode.IsMapping(node) && len(yamlnode.Pairs(node)) == 0 {
 			return
 		}
-		root := value{d: d, file: name, path: "functionConfig"}
-		// The host has rewritten the file, so its lines are no longer the user's.
-		if path := yamlnode.Text(yamlnode.Get(node, "metadata", "annotations", kioutil.PathAnnotation)); path != "" {
-			root = value{d: d, file: path, lineless: true}
-		}
-		root.holding(node).object()
+		metadata := yamlnode.Get(node, "metadata")
+		name := cmp.Or(yamlnode.Text(yamlnode.Get(metadata, "annotations", kioutil.PathAnnotation)),
+			strings.TrimSpace("functionConfig "+yamlnode.Text(yamlnode.Get(metadata, "name"))))
+		value{d: d, file: name, lineless: true}.holding(node).object()
 	}}
 }
 

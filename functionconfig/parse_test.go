@@ -72,13 +72,13 @@ func TestEveryFormGivesTheSameRules(t *testing.T) {
 		"kind": {"Job", "Pod"}, "hook": {"test"}, "name": {"a/b"}, "selector": {"a=b"},
 		"if-no-match": {"fail"}, "replace": {"[]"}, "add": {"a=b", "operator: Exists"},
 	})), want)
-	same(t, "ConfigMap", parse(t, functionconfig.FunctionConfig("in", yaml.MustParse(`{apiVersion: v1, kind: ConfigMap, data: {
+	same(t, "ConfigMap", parse(t, functionconfig.FunctionConfig(yaml.MustParse(`{apiVersion: v1, kind: ConfigMap, data: {
 kind: "Job,Pod", hook: test, name: a/b, selector: a=b, if-no-match: fail, replace: "[]", add: "[a=b, {operator: Exists}]"}}`).YNode())), want)
 }
 
 func TestEmptyFunctionConfigsCountAsNone(t *testing.T) {
 	for _, text := range []string{"{}", "null", "{kind: ConfigMap, data: {}}", "{kind: ConfigMap, metadata: {name: function-input}}"} {
-		same(t, text, parse(t, functionconfig.FunctionConfig("in", yaml.MustParse(text).YNode())), &functionconfig.Config{})
+		same(t, text, parse(t, functionconfig.FunctionConfig(yaml.MustParse(text).YNode())), &functionconfig.Config{})
 	}
 }
 

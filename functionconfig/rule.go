@@ -25,7 +25,7 @@ func (v value) rule() Rule {
 		IfNoMatch: fields["ifNoMatch"].ifNoMatch(),
 	}
 	if v.line == 0 {
-		rule.Source = strings.TrimPrefix(v.file+": "+v.path, ": ")
+		rule.Source = v.file + ", " + v.path
 	}
 	for name, action := range rule.actions() {
 		if field, ok := fields[name]; ok {

@@ -39,15 +39,14 @@ type value struct {
 	node       *yaml.Node
 	file, path string
 	line       int
-	lineless   bool
-	// inFlag is set for nodes parsed from a flag, whose lines are not the file's.
-	inFlag bool
+	// lineless is set for nodes whose lines are not those of the user's file.
+	lineless bool
 }
 
 func (v value) given() bool { return v.d != nil }
 
 func (v value) holding(node *yaml.Node) value {
-	if node != nil && !v.lineless && !v.inFlag {
+	if node != nil && !v.lineless {
 		v.line = node.Line
 	}
 	v.node = yamlnode.Resolve(node)

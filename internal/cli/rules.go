@@ -10,6 +10,7 @@ import (
 	"github.com/tolerate-fn/tolerate/functionconfig"
 	"github.com/tolerate-fn/tolerate/internal/files"
 	"github.com/tolerate-fn/tolerate/internal/workload"
+	"github.com/tolerate-fn/tolerate/internal/yamlnode"
 )
 
 // ruleFlags is the flags of every command that runs rules.
@@ -75,11 +76,14 @@ func (a *app) sources(f *ruleFlags) ([]functionconfig.Source, error) {
 	var errs []error
 	for i, path := range f.configs {
 		data, err := readRules(path)
+		source := functionconfig.File(path, data)
 		if a.legacyPlugin && i == 0 {
-			// The path is that of kustomize's temporary copy.
-			path = functionconfig.Kind
+			// The file is kustomize's temporary copy, whose name and lines the user has never seen.
+			if documents, err := yamlnode.ParseAll(data); err == nil && len(documents) == 1 {
+				source = functionconfig.FunctionConfig(documents[0])
+			}
 		}
-		sources, errs = append(sources, functionconfig.File(path, data)), append(errs, err)
+		sources, errs = append(sources, source), append(errs, err)
 	}
 	values := map[string][]string{}
 	for name, given := range f.rule {

@@ -43,7 +43,7 @@ func IsResourceList(root *yaml.Node) bool {
 
 // Rules returns the list's functionConfig.
 func (l *ResourceList) Rules() functionconfig.Source {
-	return functionconfig.FunctionConfig(l.Document.FileName(), yamlnode.Get(l.Root, "functionConfig"))
+	return functionconfig.FunctionConfig(yamlnode.Get(l.Root, "functionConfig"))
 }
 
 // AddResults returns root with the results after those that came in. One that is

@@ -34,6 +34,8 @@ type Entry struct {
 	Position int32
 	// BlankValue and BlankEffect tell a field given as "" from one left out.
 	BlankValue, BlankEffect bool
+	// FromRule is set if a rule put the entry in, even in the place of its twin in the input.
+	FromRule bool
 	// appended marks an entry that Add put in, which Prune may leave out again.
 	appended bool
 }
@@ -80,7 +82,7 @@ func SameList(a, b []Entry) bool { return slices.EqualFunc(a, b, Entry.Same) }
 func AsInput(list []Entry) []Entry {
 	input := slices.Clone(list)
 	for i := range input {
-		input[i].Position, input[i].appended = int32(i+1), false
+		input[i].Position, input[i].FromRule, input[i].appended = int32(i+1), false, false
 	}
 	return input
 }

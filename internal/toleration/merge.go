@@ -11,7 +11,7 @@ import (
 func Distinct(entries []Entry) []Entry {
 	distinct := make([]Entry, 0, len(entries))
 	for _, entry := range entries {
-		entry.Position, entry.appended = 0, false
+		entry.Position, entry.FromRule, entry.appended = 0, true, false
 		if i := slices.IndexFunc(distinct, entry.SameIdentity); i >= 0 {
 			distinct[i] = entry
 		} else {
@@ -116,7 +116,7 @@ func Reuse(list, input []Entry) []Entry {
 		if free >= 0 {
 			list = slices.Clone(list)
 			list[i] = input[free]
-			list[i].TolerationSeconds = entry.TolerationSeconds
+			list[i].TolerationSeconds, list[i].FromRule = entry.TolerationSeconds, true
 		}
 	}
 	return list

@@ -43,7 +43,7 @@ func (p Processor) transform(list *fn.ResourceList) (*transform.Plan, error) {
 	if list.FunctionConfig != nil {
 		rules = list.FunctionConfig.CopyToResourceNode().YNode()
 	}
-	config, err := functionconfig.Parse(functionconfig.FunctionConfig("ResourceList", rules))
+	config, err := functionconfig.Parse(functionconfig.FunctionConfig(rules))
 	if err != nil {
 		return nil, err
 	}

@@ -175,6 +175,7 @@ func TestWarnings(t *testing.T) {
 		{"{remove: {key: 'a=b'}}", pod("[{key: a=b}]"), ""},
 		{"{add: a}", "{apiVersion: batch/v1, kind: Job, spec: {template: {spec: {}}}}", "immutable"},
 		{"{replace: [{operator: Exists}, {key: a, effect: NoExecute, tolerationSeconds: 5}]}", pod("[]"), "has no effect"},
+		{"{add: {operator: Exists}}", pod("[{operator: Exists, effect: NoExecute, tolerationSeconds: 5}]"), ""},
 		{"{add: [a, {key: a, operator: Exists, effect: NoExecute, tolerationSeconds: 5}]}", pod("[]"), ""},
 		{"{add: {operator: Exists, effect: NoExecute, tolerationSeconds: 5}, match: {name: agent}}", release, "after 5s"},
 		{"{add: {operator: Exists, effect: NoExecute, tolerationSeconds: 5}, match: {name: web}}", release, ""},

@@ -60,17 +60,12 @@ func (s *subject) changeWarnings() []string {
 	}
 	for i, entry := range s.after {
 		first := toleration.Overruled(s.after, i)
-		if first >= 0 && s.after[first].Covers(entry) && entry.Flaw == "" && !s.overruledInInput(entry) {
+		if entry.FromRule && first >= 0 && s.after[first].Covers(entry) {
 			messages = append(messages, fmt.Sprintf("%s has no effect, because %s comes first and decides when the pod is evicted; "+
 				"put it earlier, as `add` does", toleration.Format(entry.Toleration), toleration.Format(s.after[first].Toleration)))
 		}
 	}
 	return messages
-}
-
-func (s *subject) overruledInInput(entry toleration.Entry) bool {
-	at := int(entry.Position) - 1
-	return at >= 0 && s.List[at].Same(entry) && toleration.Overruled(s.List, at) >= 0
 }
 
 // clusterWarnings compares the change with the tolerations that the cluster adds.
