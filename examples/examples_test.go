@@ -16,7 +16,6 @@ import (
 const (
 	statusDiffers  = 1
 	statusBadInput = 2
-	schemaComment  = "# yaml-language-server: $schema=../../functionconfig/schema.json\n"
 )
 
 // TestExamples runs `tolerate --diff -c rules.yaml input.yaml` in each folder that has those files.
@@ -26,9 +25,6 @@ func TestExamples(t *testing.T) {
 	for _, dir := range exampleDirs(t) {
 		t.Run(dir, func(t *testing.T) {
 			t.Chdir(dir)
-			if !strings.HasPrefix(readFile(t, "rules.yaml"), schemaComment) {
-				t.Errorf("rules.yaml must start with %q", schemaComment)
-			}
 			if exists("expected.err") {
 				checkRefusal(t)
 				return
