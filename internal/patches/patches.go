@@ -1,0 +1,143 @@
+// Package patches writes a run's changes as kustomize patches, for hosts such as
+// Flux that cannot run a program.
+package patches
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/tolerate-fn/tolerate/internal/workload"
+	"github.com/tolerate-fn/tolerate/internal/yamlnode"
+	"github.com/tolerate-fn/tolerate/pkg/transform"
+)
+
+// Object is one object of the input, with its patch if it changes. It holds no nodes.
+type Object struct {
+	workload.Object
+	patch string
+	// fault says why there can be no patch, though the object changes.
+	fault error
+}
+
+func (o Object) changes() bool { return o.patch != "" || o.fault != nil }
+
+// Read returns the objects of one document, changed or not, since a target must
+// tell them apart. Calls may run concurrently.
+func Read(file string, original, edited *yaml.Node, workloads []transform.Workload) ([]Object, error) {
+	// A table without kinds unwraps Lists, as kustomize does, and looks no further.
+	var table workload.Table
+	before, err := table.Read(original, file, "")
+	if err != nil {
+		return nil, err
+	}
+	after, err := table.Read(edited, file, "")
+	if err != nil {
+		return nil, err
+	}
+	paths, err := changedPaths(before, workloads)
+	if err != nil {
+		return nil, err
+	}
+	objects := make([]Object, len(before))
+	for i, resource := range before {
+		objects[i].Object = resource.Object
+		if changed := paths[idOf(resource.Object)]; changed != nil {
+			objects[i].patch, objects[i].fault = patchOf(resource.Node, after[i].Node, changed)
+		}
+	}
+	return objects, nil
+}
+
+func changedPaths(resources []workload.Resource, workloads []transform.Workload) (map[id][]yamlnode.Path, error) {
+	paths := make(map[id][]yamlnode.Path, len(resources))
+	for _, resource := range resources {
+		paths[idOf(resource.Object)] = nil
+	}
+	for _, w := range workloads {
+		if !w.Changed {
+			continue
+		}
+		pattern, err := workload.ParsePattern(w.FieldPath)
+		object := workload.Object(w.Object)
+		earlier, found := paths[idOf(object)]
+		if !found {
+			err = errors.New("kustomize takes it for a List; " + rewriteInstead)
+		}
+		if err != nil {
+			return nil, unaddressable(object, err)
+		}
+		paths[idOf(object)] = append(earlier, pattern.Exact())
+	}
+	return paths, nil
+}
+
+const rewriteInstead = "exclude it from the rules, or rewrite the manifests instead"
+
+func unaddressable(object workload.Object, cause error) error {
+	return fmt.Errorf("%s: no patch can address it: %w", object.Locate(), cause)
+}
+
+func patchOf(before, after *yaml.Node, paths []yamlnode.Path) (string, error) {
+	switch {
+	case yamlnode.Text(yamlnode.Get(before, "metadata", "name")) == "":
+		return "", errors.New("kustomize needs a metadata.name; give it one, or rewrite the manifests instead")
+	case yamlnode.Text(yamlnode.Get(before, "kind")) == "":
+		return "", errors.New("kustomize needs a kind on each item of a List; give it one, or rewrite the manifests instead")
+	}
+	operations, err := operationsFor(before, after, paths)
+	if err != nil {
+		return "", err
+	}
+	text, err := encode(operations)
+	return string(text), err
+}
+
+// Write returns a YAML document with kustomize's `patches`, one for each object
+// that changes, in order. Its error names every object that no patch can address.
+func Write(objects []Object) ([]byte, error) {
+	namesakes := groupNamesakes(objects)
+	text := []byte("patches:\n")
+	var faults []error
+	for i, object := range objects {
+		if !object.changes() {
+			continue
+		}
+		item, err := entry(&objects[i], namesakes[nameOf(object.Object)])
+		if err != nil {
+			faults = append(faults, unaddressable(object.Object, err))
+		}
+		text = append(text, item...)
+	}
+	switch {
+	case faults != nil:
+		return nil, errors.Join(faults...)
+	case string(text) == "patches:\n":
+		return []byte("patches: []\n"), nil
+	}
+	return text, nil
+}
+
+// entry encodes one item of the list, so that no more than one is in memory as nodes.
+func entry(object *Object, namesakes []*Object) ([]byte, error) {
+	if object.fault != nil {
+		return nil, object.fault
+	}
+	target, err := targetOf(object, namesakes)
+	if err != nil {
+		return nil, err
+	}
+	return encode(yamlnode.List(yamlnode.Mapping(
+		yamlnode.Field{Key: "target", Value: target},
+		yamlnode.Field{Key: "patch", Value: &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.LiteralStyle, Value: object.patch}},
+	)))
+}
+
+func encode(node *yaml.Node) ([]byte, error) {
+	var text bytes.Buffer
+	encoder := yaml.NewEncoder(&text)
+	err := errors.Join(encoder.Encode(node), encoder.Close())
+	return text.Bytes(), err
+}
