@@ -55,6 +55,11 @@ func scenarios() []scenario {
 		{name: "wrong case", manifests: tolerating("Deployment", "{key: a, operator: exists, effect: noschedule}"), want: invalid, says: "replace: [a:NoSchedule]"},
 		{name: "unquoted value", manifests: tolerating("Deployment", "{key: a, value: true}"), want: invalid, says: `value: "true"`},
 		{name: "misspelt key is no blanket", manifests: tolerating("Deployment", "{kye: a, operator: Exists},"+dedicated), want: invalid, says: "replace: [dedicated=infra:NoSchedule]"},
+		{
+			name: "many invalid entries", manifests: tolerating("Deployment", strings.Repeat("{key: a, effect: noschedule},", 30)),
+			want: slices.Repeat(invalid, 20), says: "later ones are invalid too",
+		},
+		{name: "a blanket twice", manifests: tolerating("Pod", blanket+","+blanket), want: everything[2:], says: "remove: [{operator: Exists}]"},
 		{name: "not a list", manifests: object("Deployment", "app", "tolerations: text"), nodes: []string{"a:NoSchedule"}, want: invalid, says: "is a string"},
 		{name: "hook lacks", manifests: web + object("DaemonSet", "agent", "") + object("Hook", "migrate", ""), want: lacks, says: "add: [dedicated=infra:NoSchedule]"},
 		{name: "hook lacks what a wider entry shares", manifests: tolerating("StatefulSet", "{key: dedicated, operator: Exists}") + web + object("Hook", "migrate", ""), want: lacks},

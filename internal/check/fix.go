@@ -162,7 +162,7 @@ func (n namer) exclusion(w *workload.Workload) string {
 	return "\n  exclude: {namespace: " + scalar(strings.Join(others, "|")) + "}"
 }
 
-// removal returns the rule that takes the culprits out of the list.
+// removal returns the rule that takes the culprits, which are distinct, out of the list.
 func removal(list, culprits []toleration.Entry) fix {
 	rule := fix{action: "remove"}
 	for _, culprit := range culprits {
@@ -171,9 +171,7 @@ func removal(list, culprits []toleration.Entry) fix {
 		pattern.BlankEffect = pattern.Effect == "" && slices.ContainsFunc(list, func(other toleration.Entry) bool {
 			return other.Key == pattern.Key && other.Effect != "" && !slices.ContainsFunc(culprits, other.SameIdentity)
 		})
-		if !slices.ContainsFunc(rule.entries, pattern.SameIdentity) {
-			rule.entries = append(rule.entries, pattern)
-		}
+		rule.entries = append(rule.entries, pattern)
 		if culprit.Key == "" {
 			rule.advice = "then add the taints that it does need"
 		}

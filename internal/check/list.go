@@ -27,12 +27,18 @@ func (s Subject) listFaults() []fault {
 	return slices.Concat(faults, keyless(s.List, s.Workload.Row.Daemon), oldMasterOnly(s.List), shadowed(s.List))
 }
 
+// invalid stops after a few entries, since each finding's fix repeats the whole list.
 func invalid(list []toleration.Entry) []fault {
+	const mostFaults = 20
 	var faults []fault
 	var mending fix
 	for i, entry := range list {
 		if entry.Flaw == "" {
 			continue
+		}
+		if len(faults) == mostFaults {
+			faults[mostFaults-1].message += " (later ones are invalid too)"
+			break
 		}
 		if faults == nil {
 			mending = mend(list)
@@ -44,8 +50,8 @@ func invalid(list []toleration.Entry) []fault {
 }
 
 func onCordonedNode(list []toleration.Entry, hook bool) []fault {
-	culprits := filter(list, func(entry toleration.Entry) bool { return entry.Tolerates(cordon()) })
-	if culprits == nil {
+	culprits := toleration.Distinct(filter(list, func(entry toleration.Entry) bool { return entry.Tolerates(cordon()) }))
+	if len(culprits) == 0 {
 		return nil
 	}
 	outcome := "a drain can evict its pods onto the same node again and again"
@@ -74,8 +80,8 @@ func onDeadNode(list []toleration.Entry) []fault {
 }
 
 func keyless(list []toleration.Entry, daemon bool) []fault {
-	culprits := filter(list, func(entry toleration.Entry) bool { return entry.Key == "" && entry.Flaw == "" })
-	if culprits == nil {
+	culprits := toleration.Distinct(filter(list, func(entry toleration.Entry) bool { return entry.Key == "" && entry.Flaw == "" }))
+	if len(culprits) == 0 {
 		return nil
 	}
 	message := "some clusters' admission policies refuse a toleration without a key: " + describe(culprits...)

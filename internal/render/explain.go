@@ -74,9 +74,6 @@ func (p *page) changes(workload transform.Workload) {
 		p.difference(notations(list), notations(step.After))
 		list = step.After
 	}
-	for _, entry := range without(notations(list), notations(workload.After)) {
-		p.paragraph(label("left out"), plain, entry+", which an earlier toleration covers")
-	}
 	p.list("after", workload.After)
 }
 
@@ -186,7 +183,7 @@ func rowName(workload transform.Workload) string {
 		return workload.Object.String()
 	}
 	path := strings.TrimPrefix(workload.FieldPath, "spec.")
-	for _, suffix := range []string{".tolerations", ".spec", ".template"} {
+	for _, suffix := range []string{".tolerations", ".spec", ".template", ".spec"} {
 		path = strings.TrimSuffix(path, suffix)
 	}
 	return workload.Object.String() + " " + terminal.Safe(path)
