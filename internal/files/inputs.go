@@ -150,11 +150,11 @@ func isManifestName(name string) bool {
 
 // below does not clean the path, since link/.. is not the directory that holds link.
 func below(directory, name string) string {
-	const separator = string(filepath.Separator)
-	if directory = strings.TrimRight(directory, "/"+separator); directory == "." {
+	isSeparator := func(r rune) bool { return r == '/' || r == filepath.Separator }
+	if directory = strings.TrimRightFunc(directory, isSeparator); directory == "." {
 		return name
 	}
-	return directory + separator + name
+	return directory + string(filepath.Separator) + name
 }
 
 func (c *collector) file(path string) error {

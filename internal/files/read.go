@@ -38,7 +38,7 @@ func readAll(reader io.Reader, limit int) ([]byte, error) {
 	var chunks [][]byte
 	for total, ended := 0, false; !ended; size = min(2*size, largestChunk) {
 		chunk, err := fill(reader, make([]byte, min(size, limit-total+1)))
-		if ended = err == io.EOF; err != nil && !ended {
+		if ended = errors.Is(err, io.EOF); err != nil && !ended {
 			return nil, err
 		}
 		if total += len(chunk); total > limit {
