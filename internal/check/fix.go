@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/tolerate-fn/tolerate/internal/terminal"
 	"github.com/tolerate-fn/tolerate/internal/toleration"
 	"github.com/tolerate-fn/tolerate/internal/workload"
 	"github.com/tolerate-fn/tolerate/internal/yamlnode"
@@ -30,6 +31,14 @@ func FixSection(fix string) string {
 		return "spec.customKinds"
 	}
 	return ""
+}
+
+// FixText writes a finding's fix for a message, indented to go on with the line before.
+func FixText(fix string) string {
+	if section := FixSection(fix); section != "" {
+		fix = "add to " + section + ":\n    " + strings.ReplaceAll(fix, "\n", "\n    ")
+	}
+	return "\n  fix: " + terminal.SafeLines(fix)
 }
 
 // fix is a rule for one workload, with advice as its comment, or else advice alone.

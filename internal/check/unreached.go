@@ -37,10 +37,7 @@ func Unreached(resource workload.Resource) []Finding {
 	if lists.patterns == nil {
 		return nil
 	}
-	fix := customKindPrefix + scalar(resource.Kind)
-	if group := groupOf(resource.Object); group != "" {
-		fix += "\n  group: " + scalar(group)
-	}
+	fix := customKindPrefix + scalar(resource.Kind) + "\n  group: " + scalar(groupOf(resource.Object))
 	paths := make([]string, len(lists.patterns))
 	for i, pattern := range lists.patterns {
 		paths[i] = scalar(pattern)

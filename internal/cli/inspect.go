@@ -12,7 +12,6 @@ import (
 	"golang.org/x/term"
 
 	"github.com/tolerate-fn/tolerate/internal/check"
-	"github.com/tolerate-fn/tolerate/internal/host"
 	"github.com/tolerate-fn/tolerate/internal/render"
 	"github.com/tolerate-fn/tolerate/internal/terminal"
 	"github.com/tolerate-fn/tolerate/pkg/transform"
@@ -166,9 +165,6 @@ func splitCommas(values []string) []string {
 
 // inspect returns what plan does.
 func (a *app) inspect(flags *inspectFlags, args []string) (*transform.Plan, error) {
-	if host.ParentIsHelm() {
-		return nil, errNotForHelm
-	}
 	if formats := []string{textOutput, jsonOutput}; !slices.Contains(formats, flags.output) {
 		return nil, fmt.Errorf("--output: %q is not a format; %s", flags.output, terminal.Suggest(flags.output, formats))
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tolerate-fn/tolerate/internal/host"
 	"github.com/tolerate-fn/tolerate/internal/patches"
 )
 
@@ -26,11 +25,8 @@ kustomize is silent about a target that fits nothing.`,
 		Example:           `  helm template shop ./chart -n shop | tolerate patches -n shop -c rules.yaml`,
 		ValidArgsFunction: cobra.FixedCompletions(manifestExtensions(), cobra.ShellCompDirectiveFilterFileExt),
 		RunE: func(command *cobra.Command, args []string) error {
-			switch {
-			case a.wouldWait(args):
+			if a.wouldWait(args) {
 				return helpInstead(command)
-			case len(args) == 0 && host.ParentIsHelm():
-				return errNotForHelm
 			}
 			return a.printPatches(&flags, args)
 		},

@@ -37,7 +37,7 @@ func (f *rewriteFlags) bind(command *cobra.Command) {
 
 func (a *app) checkUsage(command *cobra.Command, flags *rewriteFlags, args []string) error {
 	switch {
-	case a.helm4 && (len(args) > 0 || flags.diff || flags.inPlace), flags.diff && len(args) == 0 && host.ParentIsHelm():
+	case a.postRenderer && (len(args) > 0 || flags.diff || flags.inPlace):
 		return errNotForHelm
 	case flags.inPlace && flags.diff:
 		return errors.New("--diff and --in-place do not go together; run --diff first, and then --in-place")

@@ -55,7 +55,7 @@ Exit status: 0 done, 1 a gate failed, 2 bad input, rules or usage.`,
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())
 	})
-	root.CompletionOptions.DisableDefaultCmd = a.helm4
+	root.CompletionOptions.DisableDefaultCmd = a.postRenderer
 	return root
 }
 

@@ -30,6 +30,8 @@ type app struct {
 	stdout, stderr io.Writer
 	// helm4 and legacyPlugin name the hosts that announce themselves.
 	helm4, legacyPlugin bool
+	// postRenderer is set if Helm, of any version, takes the output for the release.
+	postRenderer bool
 	// printed is set once the manifests have been written to stdout.
 	printed bool
 }
@@ -41,40 +43,43 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	program, args := strings.TrimSuffix(filepath.Base(args[0]), ".exe"), args[1:]
 	switch {
 	case len(args) > 0 && args[0] == host.Helm4Argument:
-		a.helm4 = true
-		return a.runInHelm4(args[1:])
+		a.helm4, args = true, args[1:]
 	case len(args) > 0 && program == host.LegacyPluginName && !strings.HasPrefix(args[0], "-"):
 		a.legacyPlugin, args = true, slices.Concat([]string{"--config"}, args)
 	}
+	a.postRenderer = a.helm4 || host.FedByHelm(stdin)
+	return a.finish(a.execute(args))
+}
+
+// execute lets a post-renderer do nothing but rewrite.
+func (a *app) execute(args []string) error {
 	root := a.rootCommand()
-	root.AddCommand(a.subcommands()...)
 	root.SetArgs(args)
-	err := root.Execute()
-	if err != nil && !errors.Is(err, errQuietGate) {
-		_, _ = io.WriteString(stderr, errorText(err))
+	if !a.postRenderer {
+		root.AddCommand(a.subcommands()...)
+		return root.Execute()
 	}
+	root.SetOut(io.Discard)
+	if err := root.Execute(); err != nil || a.printed {
+		return err
+	}
+	return errNotForHelm
+}
+
+// finish tells the caller of any error, in the way that it will hear.
+func (a *app) finish(err error) int {
 	switch {
 	case err == nil:
 		return statusDone
-	case errors.Is(err, transform.ErrGate):
+	case a.helm4 && !a.printed && host.RefuseInHelm4(a.stdout, errorText(err)) == nil:
+		return statusDone
+	case !errors.Is(err, errQuietGate):
+		_, _ = io.WriteString(a.stderr, errorText(err))
+	}
+	if errors.Is(err, transform.ErrGate) {
 		return statusGateFailed
 	}
 	return statusBadInput
-}
-
-// runInHelm4 only rewrites, since Helm takes whatever it prints for the release.
-func (a *app) runInHelm4(args []string) int {
-	root := a.rootCommand()
-	root.SetOut(io.Discard)
-	root.SetArgs(args)
-	err := root.Execute()
-	if err == nil && !a.printed {
-		err = errNotForHelm
-	}
-	if err != nil && (a.printed || host.RefuseInHelm4(a.stdout, errorText(err)) != nil) {
-		return statusBadInput
-	}
-	return statusDone
 }
 
 // errorText starts each message with the program's name. An indented line goes

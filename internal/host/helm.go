@@ -26,8 +26,16 @@ func RefuseInHelm4(out io.Writer, message string) error {
 	return err
 }
 
-// ParentIsHelm reports whether Helm itself started this process.
-func ParentIsHelm() bool {
+// FedByHelm reports whether Helm itself started this process and pipes its input,
+// as it does for a post-renderer.
+func FedByHelm(stdin io.Reader) bool {
+	file, ok := stdin.(*os.File)
+	if !ok {
+		return false
+	}
+	if info, err := file.Stat(); err != nil || info.Mode()&os.ModeNamedPipe == 0 {
+		return false
+	}
 	helm, _ := ancestorIsHelm(1)
 	return helm
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/kptdev/krm-functions-sdk/go/fn"
 
+	"github.com/tolerate-fn/tolerate/internal/check"
 	"github.com/tolerate-fn/tolerate/internal/terminal"
 	"github.com/tolerate-fn/tolerate/internal/toleration"
 	"github.com/tolerate-fn/tolerate/pkg/transform"
@@ -28,7 +29,7 @@ func Results(plan *transform.Plan) fn.Results {
 		results = append(results, result(fn.Warning, warning.Object, warning.FieldPath, warning.Message))
 	}
 	for _, finding := range plan.Findings {
-		message := fmt.Sprintf("%s: %s\nfix: %s", finding.ID, finding.Message, finding.Fix)
+		message := finding.ID + ": " + finding.Message + check.FixText(finding.Fix)
 		found := result(fn.Severity(finding.Severity), finding.Object, finding.FieldPath, message)
 		if finding.Fatal {
 			found.Severity = fn.Error

@@ -136,5 +136,5 @@ func (in inspection) findings(result check.Result, gates []gate) ([]Finding, err
 
 func (f Finding) failure() string {
 	place := Warning{Object: f.Object, Message: fmt.Sprintf("spec.check fails on %s: %s", f.ID, terminal.Safe(f.Message))}
-	return place.String() + "\n  fix: " + terminal.SafeLines(f.Fix)
+	return place.String() + check.FixText(f.Fix)
 }

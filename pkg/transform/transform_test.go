@@ -246,7 +246,7 @@ func TestSpecCheckRunsAfterTheRules(t *testing.T) {
 	const hidden = "---\n{apiVersion: example.com/v1, kind: Widget, metadata: {name: x}, spec: {tolerations: [{operator: Exists}]}}"
 	for spec, want := range map[string]string{
 		"check: {}":                       "",
-		"check: {taints: 'a:NoSchedule'}": "spec.check fails on unschedulable",
+		"check: {taints: 'a:NoSchedule'}": "fix: add to spec.rules:\n    - match: {kind: Deployment, name: web}\n      add: [a:NoSchedule]",
 		"check: {taints: 'a:NoSchedule'}, rules: {add: a}":                 "",
 		"check: {taints: 'a:NoSchedule', exclude: {name: web.*}}":          "",
 		"check: {failOn: warning, exclude: {hook: any}}":                   "",
