@@ -43,7 +43,7 @@ fuzz: ## Run each fuzzer for FUZZTIME (default 10m)
 	go test -run '^$$' -fuzz '^FuzzParse$$' -fuzztime $(FUZZTIME) ./functionconfig
 
 bench: ## Measure speed and memory beside other tools
-	@scripts/tools.sh yq kustomize helm3 helm42
+	@scripts/tools.sh yq kustomize
 	$(WITH_TOOLS) go run ./bench
 
 generate: ## Refresh golden and generated files
