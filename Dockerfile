@@ -1,5 +1,5 @@
 # Any image with Go on its PATH will do: the build needs no shell.
-ARG BUILDER=docker.io/library/golang:1.26
+ARG BUILDER=golang:1.26
 
 # Go cross-compiles, so the builder runs natively whatever the target is.
 FROM --platform=$BUILDPLATFORM $BUILDER AS build
