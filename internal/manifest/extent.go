@@ -73,7 +73,7 @@ func (t *text) properties(node *yaml.Node) int {
 			return end
 		}
 		// What follows a blank scalar's own properties belongs to the next node.
-		if isBlank(node) && !anchor && node.Style&yaml.TaggedStyle == 0 && t.skipSpace(end) > t.lineEnd(end) {
+		if isBlank(node) && !anchor && node.Style&yaml.TaggedStyle == 0 && t.skipSpace(end) > t.skipBlanks(end) {
 			return end
 		}
 	}
@@ -165,7 +165,7 @@ func (t *text) entryEnd(collection *yaml.Node, i int) int {
 		return t.end(e.value)
 	}
 	// The parser's position of a missing value may be that of the next token.
-	end, hasColon := t.colonEnd(e.key)
+	end, hasColon := t.colonEnd(collection, e.key)
 	if next := t.skipSpace(end); hasColon && t.at(next) == '!' && next == t.start(e.value) {
 		return t.wordEnd(next)
 	}
@@ -173,11 +173,11 @@ func (t *text) entryEnd(collection *yaml.Node, i int) int {
 }
 
 // colonEnd returns the end of the colon after a key, or the key's own end if there is none.
-func (t *text) colonEnd(key *yaml.Node) (end int, found bool) {
+func (t *text) colonEnd(collection, key *yaml.Node) (end int, found bool) {
 	end = t.end(key)
 	colon := t.skipSpace(end)
-	// A plain scalar may start with a colon, and so may the next key after "? key".
-	if t.at(colon) != ':' || t.wordEnd(colon) > colon+1 && isBlankLine(t.bytes[t.lineStart(colon):colon]) && !t.json {
+	// In block style, the next key after "? key" may be plain text that starts with a colon.
+	if t.at(colon) != ':' || collection.Style&yaml.FlowStyle == 0 && !t.endsWord(colon+1) {
 		return end, false
 	}
 	return colon + 1, true

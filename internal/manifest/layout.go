@@ -126,7 +126,7 @@ func (s *splicer) fieldLayout(mapping *yaml.Node, l layout) layout {
 	}
 	key := mapping.Content[0]
 	l.json, l.colon = key.Style == yaml.DoubleQuotedStyle, ": "
-	if colon, found := s.colonEnd(key); l.json && found {
+	if colon, found := s.colonEnd(mapping, key); l.json && found {
 		if text := s.slice(s.end(key), s.skipBlanks(colon)); strings.Trim(text, " ") == ":" {
 			l.colon = text
 		}

@@ -34,7 +34,7 @@ func (s *splicer) match(old, edited *yaml.Node) matched {
 				origin = index
 			}
 		}
-		if origin != fresh && !s.canPatch(entryOf(old, origin), e) {
+		if origin != fresh && !s.canPatch(old, entryOf(old, origin), e) {
 			origin = fresh
 		}
 		m.entries[i] = matchedEntry{e, origin}
@@ -58,7 +58,7 @@ func placesOf(collection *yaml.Node) map[[2]int]int {
 }
 
 // canPatch is false for a field whose key changes, or that has no colon to put a value after.
-func (s *splicer) canPatch(old, edited entry) bool {
+func (s *splicer) canPatch(collection *yaml.Node, old, edited entry) bool {
 	if old.key == nil || old == edited {
 		return true
 	}
@@ -68,7 +68,7 @@ func (s *splicer) canPatch(old, edited entry) bool {
 	if !isBlank(old.value) {
 		return true
 	}
-	_, hasColon := s.colonEnd(old.key)
+	_, hasColon := s.colonEnd(collection, old.key)
 	return hasColon
 }
 

@@ -87,7 +87,7 @@ func (s *splicer) descend(old, edited *yaml.Node, style layout) bool {
 		return false
 	}
 	if edited.Anchor != old.Anchor {
-		s.dropAnchor(old)
+		s.dropAnchor(old, style)
 	}
 	switch {
 	case bracketed:
@@ -100,12 +100,16 @@ func (s *splicer) descend(old, edited *yaml.Node, style layout) bool {
 	return true
 }
 
-func (s *splicer) dropAnchor(node *yaml.Node) {
+func (s *splicer) dropAnchor(node *yaml.Node, style layout) {
 	start := s.start(node)
 	if s.at(start) != '&' {
 		start = s.skipSpace(s.wordEnd(start))
 	}
-	s.remove(start, start+1+len(node.Anchor))
+	if end := start + 1 + len(node.Anchor); style.flow {
+		s.put(start, s.skipBlanks(end), "") // The blanks ahead of it are not part of the entry, which may move.
+	} else {
+		s.remove(start, end)
+	}
 }
 
 // remove takes a token out with the blanks beside it, and its line if nothing else is on it.
@@ -114,7 +118,7 @@ func (s *splicer) remove(start, end int) {
 	switch {
 	case !s.startsLine(start) && s.at(end) == '#':
 		s.put(start, end, " ")
-	case !s.startsLine(start) && (after > end || s.nextLine(end) > end || end == len(s.bytes)):
+	case !s.startsLine(start) && s.endsWord(end):
 		s.put(s.blanksBefore(start), end, "")
 	case s.startsLine(start) && (s.nextLine(after) > after || after == len(s.bytes)):
 		s.put(s.previousLineEnd(start), after, "")
@@ -178,7 +182,7 @@ func (s *splicer) removeValue(value *yaml.Node, start, end int, ownLines bool) i
 // indicatorEnd returns the end of an entry's colon or dash, or the start of an item in brackets.
 func (s *splicer) indicatorEnd(parent *yaml.Node, i int) int {
 	if key := entryOf(parent, i).key; key != nil {
-		end, _ := s.colonEnd(key)
+		end, _ := s.colonEnd(parent, key)
 		return end
 	}
 	if isBlock(parent) {

@@ -125,6 +125,11 @@ func anchorCases() []spliceCase {
 		{name: "merged list", input: "a: &s\n  t: [{key: a}]\nspec:\n  <<: *s\n", want: "a: &s\n  t: [{key: a}]\nspec:\n  <<: *s\n  t: [{key: a}, {key: x}]\n"},
 		{name: "merge hides the field", input: "spec:\n  t: []\n  <<: {t: [{key: a}]}\n", want: "spec:\n  <<: {t: [{key: a}]}\n  t: [{key: a}, {key: x}]\n"},
 		{name: "merge source", input: "spec: &s\n  a: 1\nb:\n  <<: *s\n", want: "spec:\n  a: 1\n  t:\n  - key: x\nb:\n  <<:\n    a: 1\n"},
+		{
+			name: "anchored flow item moves", input: "spec: {t: [{a: 1}, &i {b: 1}]}\nc: *i\n", items: items(item(1, "b", "x"), item(0)),
+			want: "spec: {t: [{b: x}, {a: 1}]}\nc: {b: 1}\n",
+		},
+		{name: "comma first", input: "spec:\n  t: [{a: 1}\n    ,]\n", want: "spec:\n  t: [{a: 1}, {key: x}\n    ,]\n"},
 		{name: "removed anchor", input: "spec:\n  t:\n  - key: &k a\nb: *k\n", items: items(), want: "spec:\n  t: []\nb: a\n"},
 		{
 			name: "merged field removed", input: "a: &i {key: a, s: 1}\nspec:\n  t:\n  - <<: *i\n    v: b # c\n", items: items(item(0, "s", "-")),

@@ -93,8 +93,12 @@ func (t *text) skipWhite(at int) int {
 
 func (t *text) blanksBefore(at int) int { return len(bytes.TrimRight(t.bytes[:at], " \t")) }
 
+func (t *text) endsWord(at int) bool {
+	return at >= len(t.bytes) || t.at(at) == ' ' || t.at(at) == '\t' || t.nextLine(at) > at
+}
+
 func (t *text) wordEnd(at int) int {
-	for at < len(t.bytes) && t.skipBlanks(at) == at && t.nextLine(at) == at {
+	for !t.endsWord(at) {
 		at++
 	}
 	return at
