@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -107,7 +108,7 @@ func BenchmarkRewrite(b *testing.B) {
 	}
 }
 
-func TestCorpusOnlyGainsLines(t *testing.T) {
+func TestCorpusOnlyGains(t *testing.T) {
 	corpus := os.Getenv("TOLERATE_CORPUS")
 	if corpus == "" {
 		t.Skip("TOLERATE_CORPUS is not set")
@@ -124,8 +125,8 @@ func TestCorpusOnlyGainsLines(t *testing.T) {
 		}
 		output := addEverywhere(t, data).Bytes()
 		added += bytes.Count(output, []byte("added-here"))
-		if before, after := otherLines(data), otherLines(output); before != after {
-			t.Errorf("%s: other lines changed", name)
+		if !isSubsequence(withoutPlaceholders(data), withoutPlaceholders(output)) || len(output) > len(data)+200*bytes.Count(output, []byte("added-here")) {
+			t.Errorf("%s: other bytes changed", name)
 		}
 	}
 	if added == 0 {
@@ -133,12 +134,6 @@ func TestCorpusOnlyGainsLines(t *testing.T) {
 	}
 }
 
-func otherLines(text []byte) string {
-	var others strings.Builder
-	for line := range strings.Lines(string(text)) {
-		if word := strings.TrimSpace(line); !strings.HasPrefix(word, "tolerations:") && word != "- key: added-here" && word != "[]" {
-			others.WriteString(strings.TrimSuffix(line, "\n") + "\n")
-		}
-	}
-	return others.String()
+func withoutPlaceholders(text []byte) string {
+	return regexp.MustCompile(`tolerations:\s*(\[\]|null)`).ReplaceAllString(string(text), "tolerations:")
 }

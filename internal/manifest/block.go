@@ -26,7 +26,7 @@ func (s *splicer) spliceBlock(m matched, style layout) {
 	}
 	s.appendAheadOfOpenScalar(m)
 	from, count := m.prefix(), entryCount(m.old)
-	if from > 0 && isBlockScalar(lastLeaf(m.entries[from-1].value)) {
+	if from > 0 && mayEndInBlockScalar(m.old, m.entries[from-1]) {
 		from-- // What comes after it changes, so guardBlockScalars must see it.
 	}
 	s.keep(m, 0, from, style)
@@ -55,6 +55,11 @@ func (s *splicer) appendAheadOfOpenScalar(m matched) {
 	moved := m.entries[last]
 	copy(m.entries[last:], m.entries[last+1:])
 	m.entries[len(m.entries)-1] = moved
+}
+
+// mayEndInBlockScalar asks the original too, since new fields may have gone ahead of its last.
+func mayEndInBlockScalar(old *yaml.Node, e matchedEntry) bool {
+	return e.origin != fresh && (isBlockScalar(lastLeaf(e.value)) || isBlockScalar(lastLeaf(entryOf(old, e.origin).value)))
 }
 
 // endsOpen reports whether an entry ends in a block scalar that a usual line break does not follow.
@@ -154,7 +159,7 @@ func (s *splicer) commentsApart(collection *yaml.Node, i, indent int) string {
 func (s *splicer) guardBlockScalars(chunks []chunk, old *yaml.Node, end int, style layout) {
 	following, next := s.bytes[end:], entryCount(old)
 	for i, c := range slices.Backward(chunks) {
-		if c.origin != fresh && isBlockScalar(lastLeaf(c.value)) && c.origin+1 != next &&
+		if mayEndInBlockScalar(old, c.matchedEntry) && c.origin+1 != next &&
 			(s.endsOpen(old, c.origin) || !endsBlockScalar(following, style.indent, strings.Contains(c.text, "+"))) {
 			chunks[i].text, c.origin = style.blockEntry(c.entry), fresh
 		}

@@ -26,7 +26,7 @@ func Load(name string, data []byte) (*File, error) {
 		return nil, located(name, "", err)
 	}
 	file := &File{Name: name, text: text}
-	sources := withoutHelmNotes(yamlnode.Split(text))
+	sources := withoutHelmReport(yamlnode.Split(text))
 	documents := make([]Document, len(sources))
 	file.Documents = make([]*Document, len(sources))
 	for i, source := range sources {
@@ -36,12 +36,14 @@ func Load(name string, data []byte) (*File, error) {
 	return file, nil
 }
 
-// withoutHelmNotes cuts off the free text that helm install --dry-run and
-// helm get all print after the last manifest, with no marker between.
-func withoutHelmNotes(sources []yamlnode.Source) []yamlnode.Source {
-	if len(sources) == 0 || !hasLine(sources[0].Text, "NAME: ") || !hasLine(sources[0].Text, "REVISION: ") {
+// withoutHelmReport leaves out what helm install --dry-run and helm get all print
+// around the manifests: the release and its values ahead, and after the last one,
+// with no marker between, the chart's notes.
+func withoutHelmReport(sources []yamlnode.Source) []yamlnode.Source {
+	if len(sources) < 2 || !hasLine(sources[0].Text, "NAME: ") || !hasLine(sources[0].Text, "REVISION: ") || hasLine(sources[0].Text, "apiVersion: ") {
 		return sources
 	}
+	sources = sources[1:]
 	for i := range sources {
 		for at, line := range yamlnode.Lines(sources[i].Text) {
 			if string(line) != "NOTES:" {

@@ -26,9 +26,11 @@ func cutComma(part string) (rest string, found bool) {
 
 // gapBefore takes the number of entries for the gap ahead of the closing bracket.
 func (s *splicer) gapBefore(collection *yaml.Node, i int) gap {
-	g := gap{start: s.content(collection) + 1, end: s.entryStart(collection, i)}
+	g := gap{end: s.entryStart(collection, i)}
 	if i > 0 {
 		g.start = s.entryEnd(collection, i-1)
+	} else {
+		g.start = s.content(collection) + 1
 	}
 	g.lead = s.slice(g.start, g.end)
 	if end := yamlnode.LineEnd([]byte(g.lead), 0); end < len(g.lead) {
@@ -118,10 +120,23 @@ func (j joiner) join(after, next int) string {
 	case !hasComma:
 		tail = "," + tail
 	}
-	if after > 0 && isBlank(lastLeaf(entryOf(j.old, after-1).value)) {
-		tail = " " + tail // Straight after a colon or a tag, a comma would be read as part of that.
+	if after > 0 {
+		return j.fitAfter(after-1, tail+lead)
 	}
 	return tail + lead
+}
+
+// fitAfter keeps a gap from changing how the end of the entry before it is read.
+func (j joiner) fitAfter(i int, text string) string {
+	end := j.entryEnd(j.old, i)
+	switch tight := strings.IndexByte(",]}", j.at(end)) >= 0; {
+	case tight && j.at(end-1) == ':' && text != "" && text[0] != ',':
+		rest, _ := cutComma(text)
+		return "," + rest // A colon is plain text only while no blank follows it.
+	case !tight && isBlank(lastLeaf(entryOf(j.old, i).value)) && (text == "" || text[0] == ','):
+		return " " + text // A comma or bracket would become part of a colon's key, or of a tag.
+	}
+	return text
 }
 
 func (j joiner) leadOf(after, next int) string {

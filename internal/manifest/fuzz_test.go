@@ -19,7 +19,9 @@ func FuzzSplit(f *testing.F) {
 		f.Add([]byte(test.input))
 	}
 	for _, test := range scanCases() {
-		f.Add([]byte(test.input))
+		if len(test.input) < 1000 {
+			f.Add([]byte(test.input))
+		}
 	}
 	f.Add([]byte(strings.Join(headerLines(), "\n---\n")))
 	f.Fuzz(func(t *testing.T, data []byte) {
@@ -56,7 +58,7 @@ func requireSameDocuments(t *testing.T, file *File) {
 		}
 	}
 	// In these the splitter follows kubectl, YAML 1.2 or Helm's output on purpose.
-	for _, exception := range []string{"---#", "\uFEFF", "%YAML", "%TAG", "NOTES:"} {
+	for _, exception := range []string{"---#", "\uFEFF", "%YAML", "%TAG", "REVISION: "} {
 		if bytes.Contains(file.Original(), []byte(exception)) {
 			return
 		}

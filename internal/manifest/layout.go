@@ -11,7 +11,8 @@ const unknown = -1
 // layout is how the document is written around a collection's entries. It is
 // picked up on the way down, so the nearest example counts.
 type layout struct {
-	root *yaml.Node
+	// anyList finds a block list anywhere in the document, once.
+	anyList func() (entry, bool)
 	// flow means inside brackets.
 	flow bool
 
@@ -91,10 +92,9 @@ func blockListIn(node *yaml.Node, deep bool) (entry, bool) {
 }
 
 // withListIndent looks through the whole document when no list lay on the way.
-// The search is short or rare: a document with many workloads has them in a list.
 func (l layout) withListIndent() layout {
 	if l.listIndent == unknown {
-		if list, ok := blockListIn(l.root, true); ok {
+		if list, ok := l.anyList(); ok {
 			l = l.under(list)
 		}
 		l.listIndent = max(0, l.listIndent)

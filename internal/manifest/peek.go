@@ -39,7 +39,8 @@ func peek(source yamlnode.Source) (found header, sure bool) {
 			}
 		}
 	}
-	return found, true
+	// One without the other may be a workload with a line out of place.
+	return found, (found.apiVersion == "") == (found.kind == "")
 }
 
 // fieldOf returns the field that a line sets, if any, and what follows the colon.

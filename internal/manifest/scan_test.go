@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -41,10 +40,12 @@ func scanCases() []scanCase {
 		{"Helm's warning", "WARNING: Kubernetes configuration file is group-readable. Location: /a\n---\n" + pod, "Pod:3"},
 		{"Helm's progress", "\x1b[1mSaving 1 charts\n...Successfully got an update from the \"kind\" chart repository\n\"a\" has been added: x: y\n---\n" + pod, "Pod:5"},
 		{"Helm's dry run", "NAME: a\nREVISION: 1\nHOOKS:\nMANIFEST:\n---\n" + pod + "\nNOTES:\nRun it: like: this\n---\nkind: Pod\n[", "Pod:6"},
+		{"Helm's values", "NAME: a\nREVISION: 1\nUSER-SUPPLIED VALUES:\n{}\nCOMPUTED VALUES:\nkind: Job\nMANIFEST:\n---\n" + pod, "Pod:9"},
 		{"megabyte line", pod + "a: " + strings.Repeat("x", 1<<20), "Pod:1"},
 		{"deepest", pod + "a: " + strings.Repeat("[", 999) + strings.Repeat("]", 999), "Pod:1"},
 
 		{"bad indentation", service + "---\n" + pod + "spec:\n  a:\n    b: 1\n   c: 2\n  d: 3\n", "in.yaml:11: Pod web: invalid YAML: did not find expected key; check the indentation"},
+		{"kind out of place", "apiVersion: v1\nmetadata:\n  name: web\n kind: Pod\n---\n" + service, "in.yaml:4: Pod web: invalid YAML"},
 		{"tab", pod + "spec:\n  a: 1\n\tb: 2\n", "in.yaml:7: Pod web: invalid YAML: found a tab character that violates indentation; indent with spaces"},
 		{"open quote", pod + "a: 'b\nc: d\n", "in.yaml:5: Pod web: invalid YAML: found unexpected end of stream; look for a missing quote"},
 		{"unknown anchor", "a: &x 1\n---\n" + pod + "a: *x\nb: 1\n", "in.yaml:7: Pod web: invalid YAML: unknown anchor 'x' referenced; an anchor must come before"},
@@ -116,7 +117,7 @@ func TestScanReturnsTheEarliestError(t *testing.T) {
 	for range 20 {
 		err := Scan([]*File{file}, wantsWorkloads, func(d *Document, _ *yaml.Node) error {
 			if d.Index() >= 100 {
-				return errors.New(fmt.Sprint("document ", d.Index()))
+				return fmt.Errorf("document %d", d.Index())
 			}
 			return nil
 		})

@@ -3,6 +3,7 @@ package manifest
 import (
 	"bytes"
 	"strings"
+	"sync"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
@@ -18,7 +19,8 @@ type splicer struct {
 
 func splice(source yamlnode.Source, original, edited *yaml.Node) []patch {
 	s := splicer{text: newText(source)}
-	style := layout{step: 2, listIndent: unknown, dashWidth: 2, colon: ": ", json: source.JSON, root: original}
+	style := layout{step: 2, listIndent: unknown, dashWidth: 2, colon: ": ", json: source.JSON}
+	style.anyList = sync.OnceValues(func() (entry, bool) { return blockListIn(original, true) })
 	if !s.descend(original, edited, style) {
 		style.flow = true
 		s.put(s.start(original), s.end(original), style.inline(edited))
