@@ -30,7 +30,8 @@ lint: ## Compile, vet and lint all code, and check its format
 	go vet -tags e2e ./...
 	@unformatted=$$(gofmt -l $$(go list -tags e2e -f '{{.Dir}}/*.go' ./...)) && \
 		test -z "$$unformatted" || { echo "run gofmt -w on:" $$unformatted >&2; exit 1; }
-	"$(TOOLS)/golangci-lint" run ./...
+	@# A cache that checkouts share reports findings under the wrong paths.
+	GOLANGCI_LINT_CACHE="$(CURDIR)/.tools/lint-cache" "$(TOOLS)/golangci-lint" run ./...
 
 e2e: ## Test against real Helm, kustomize, kpt and a local control plane
 	@scripts/tools.sh $(E2E_TOOLS)
