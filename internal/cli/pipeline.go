@@ -134,5 +134,9 @@ func (p *pipeline) apply(source *manifest.Document, planned *transform.Document,
 	if err != nil {
 		return err
 	}
+	// A ResourceList's results describe each change, so its workloads are needed again.
+	if p.list == nil {
+		defer planned.Release()
+	}
 	return p.onEdit(outcome{source, planned, root, edited})
 }

@@ -23,7 +23,10 @@ type Origin struct {
 type Document struct {
 	subjects  []subject
 	unreached []unreached
-	ready     bool
+	// reaches holds, for each rule, the most that it can pick here.
+	reaches []reach
+	// inspected is set if findings will be made, which need every subject.
+	ready, inspected, released bool
 }
 
 // subject is a workload on its way through a run.
@@ -60,7 +63,7 @@ func (t *Transformer) Read(root *yaml.Node, origin Origin) (*Document, error) {
 	for _, resource := range resources {
 		count += len(resource.Workloads)
 	}
-	document := &Document{subjects: make([]subject, 0, count)}
+	document := &Document{subjects: make([]subject, 0, count), reaches: make([]reach, len(t.rules)), inspected: t.inspects()}
 	for _, resource := range resources {
 		for _, found := range resource.Workloads {
 			document.subjects = append(document.subjects, t.newSubject(resource, found))
@@ -71,6 +74,9 @@ func (t *Transformer) Read(root *yaml.Node, origin Origin) (*Document, error) {
 				document.unreached = append(document.unreached, unreached{finding, &object})
 			}
 		}
+	}
+	for i := range t.rules {
+		document.reaches[i] = t.rules[i].reach(document.subjects)
 	}
 	if !t.copies {
 		if err := t.settle([]*Document{document}); err != nil {
@@ -99,8 +105,11 @@ func (d *Document) Ready() bool { return d.ready }
 // Apply returns an edited copy of the root that was given to Read, or of another
 // parse of the same text. If no list changes, it returns root itself.
 func (d *Document) Apply(root *yaml.Node) (*yaml.Node, error) {
-	if !d.ready {
+	switch {
+	case !d.ready:
 		return nil, errors.New("the document's lists depend on other documents; call Plan first")
+	case d.released:
+		return nil, errors.New("the document has been released; call Apply first")
 	}
 	var edits []yamlnode.ListEdit
 	var first *subject
@@ -120,6 +129,21 @@ func (d *Document) Apply(root *yaml.Node) (*yaml.Node, error) {
 		return nil, fmt.Errorf("%s: %w", first.Locate(), err)
 	}
 	return edited, nil
+}
+
+// Release saves memory once a Ready document has been applied. Plan then still
+// gives its warnings and findings, but the plan's Workloads may leave it out.
+func (d *Document) Release() {
+	if !d.ready || d.inspected {
+		return
+	}
+	var kept []subject
+	for i := range d.subjects {
+		if s := &d.subjects[i]; len(s.heldBack) > 0 || len(s.warnings()) > 0 {
+			kept = append(kept, *s)
+		}
+	}
+	d.subjects, d.released = kept, true
 }
 
 // Workloads lists what the rules made of a Ready document, without placements.

@@ -34,9 +34,17 @@ func (t *Transformer) Plan(documents []*Document) (*Plan, error) {
 		}
 	}
 	plan := &Plan{subjects: subjectsOf(documents)}
-	t.judgeRules(plan)
+	reaches := make(map[*rule]reach, len(t.rules))
+	for i := range t.rules {
+		most := reachesNothing
+		for _, document := range documents {
+			most = max(most, document.reaches[i])
+		}
+		reaches[&t.rules[i]] = most
+	}
+	t.judgeRules(plan, reaches)
 	failures := slices.Clone(plan.Failures)
-	plan.Warnings = append(plan.Warnings, warnings(plan.subjects)...)
+	plan.Warnings = append(plan.Warnings, warnings(plan.subjects, reaches)...)
 	if t.inspects() {
 		fatal, err := t.inspect(plan, documents)
 		if err != nil {
@@ -75,14 +83,14 @@ func (e gateError) Error() string { return strings.Join(e, "\n") }
 func (gateError) Unwrap() error   { return ErrGate }
 
 // judgeRules adds the warnings and failures that are about the rules themselves.
-func (t *Transformer) judgeRules(plan *Plan) {
+func (t *Transformer) judgeRules(plan *Plan, reaches map[*rule]reach) {
 	for i := range t.rules {
 		r := &t.rules[i]
 		if slices.ContainsFunc(r.puts(), entry.NeedsGate) {
 			plan.Warnings = append(plan.Warnings, Warning{Message: fmt.Sprintf(
 				"%s uses Gt or Lt, which the API server refuses unless the feature gate TaintTolerationComparisonOperators is on", r)})
 		}
-		if slices.ContainsFunc(plan.subjects, r.mayPick) {
+		if reaches[r] != reachesNothing {
 			continue
 		}
 		plan.IdleRules = append(plan.IdleRules, r.label())

@@ -86,6 +86,29 @@ func (r *rule) picks(s *subject, list []toleration.Entry) verdict {
 	return min(matched, r.exclude.judge(s, list).not())
 }
 
+// reach is the most that a rule can pick among some subjects.
+type reach uint8
+
+const (
+	reachesNothing reach = iota
+	// reachesHeirs is only lists that stand for a parent's when absent.
+	reachesHeirs
+	reachesLists
+)
+
+func (r *rule) reach(subjects []subject) reach {
+	most := reachesNothing
+	for i := range subjects {
+		if s := &subjects[i]; r.mayPick(s) {
+			if s.Absent != workload.Inherits {
+				return reachesLists
+			}
+			most = reachesHeirs
+		}
+	}
+	return most
+}
+
 // mayPick is picks for some list or other, so that a finished migration still
 // counts as a match.
 func (r *rule) mayPick(s *subject) bool {

@@ -291,3 +291,29 @@ func TestNewRefusesAnInvalidConfig(t *testing.T) {
 		t.Error("a toleration with neither key nor operator was accepted")
 	}
 }
+
+func TestAReleasedDocumentStillCountsAndWarns(t *testing.T) {
+	config, err := functionconfig.Parse(functionconfig.Flags(map[string][]string{"add": {"a"}, "if-no-match": {"fail"}}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	transformer, err := transform.New(config, transform.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for list, kept := range map[string]int{"[]": 0, "[{operator: In}]": 1} {
+		root := yaml.MustParse(pod(list)).YNode()
+		document, err := transformer.Read(root, transform.Origin{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		document.Release()
+		plan, err := transformer.Plan([]*transform.Document{document})
+		if err != nil || len(plan.Warnings) != kept || len(plan.Workloads()) != kept {
+			t.Errorf("%s: got %+v, %v; want %d workloads and warnings", list, plan, err, kept)
+		}
+		if _, err := document.Apply(root); err == nil {
+			t.Error("a released document was applied, which would drop its edits")
+		}
+	}
+}

@@ -11,25 +11,29 @@ import (
 )
 
 // warnings says where a run does less than the rules ask, or more than meant.
-func warnings(subjects []*subject) []Warning {
+func warnings(subjects []*subject, reaches map[*rule]reach) []Warning {
 	var all []Warning
 	for _, s := range subjects {
-		messages := s.inputWarnings()
-		if s.changed() {
-			messages = slices.Concat(messages, s.changeWarnings(), s.clusterWarnings())
-		}
-		if s.unsettled {
-			messages = append(messages, "the rules do not settle: a second run would change this list again, or fail; "+
-				"look for a rule whose `tolerates`, `default` or `from` reads what a later rule changes")
-		}
-		for _, message := range messages {
+		for _, message := range s.warnings() {
 			if !s.Row.BuiltIn {
 				message = s.Path.String() + ": " + message
 			}
 			all = append(all, s.warning(message))
 		}
 	}
-	return append(all, heldBackWarnings(subjects)...)
+	return append(all, heldBackWarnings(subjects, reaches)...)
+}
+
+func (s *subject) warnings() []string {
+	messages := s.inputWarnings()
+	if s.changed() {
+		messages = slices.Concat(messages, s.changeWarnings(), s.clusterWarnings())
+	}
+	if s.unsettled {
+		messages = append(messages, "the rules do not settle: a second run would change this list again, or fail; "+
+			"look for a rule whose `tolerates`, `default` or `from` reads what a later rule changes")
+	}
+	return messages
 }
 
 func (s *subject) warning(message string) Warning {
@@ -113,20 +117,14 @@ func absenceCause(absent workload.Absence) string {
 
 // heldBackWarnings gives one warning for each object and cause. A list that
 // stands for a parent's needs none if its rule reaches any other.
-func heldBackWarnings(subjects []*subject) []Warning {
+func heldBackWarnings(subjects []*subject, reaches map[*rule]reach) []Warning {
 	type cause struct {
 		object Object
 		absent workload.Absence
 	}
 	var order []cause
 	held := map[cause][]*subject{}
-	reaches := map[*rule]bool{}
-	unreached := func(r *rule) bool {
-		if _, ok := reaches[r]; !ok {
-			reaches[r] = slices.ContainsFunc(subjects, func(s *subject) bool { return r.mayPick(s) && s.Absent != workload.Inherits })
-		}
-		return !reaches[r]
-	}
+	unreached := func(r *rule) bool { return reaches[r] != reachesLists }
 	for _, s := range subjects {
 		if len(s.heldBack) == 0 || s.Absent == workload.Inherits && !slices.ContainsFunc(s.heldBack, unreached) {
 			continue
