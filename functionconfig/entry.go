@@ -89,7 +89,7 @@ func (v value) entry(pattern bool) []Entry {
 	misread := len(v.d.mistakes) > before
 	for _, problem := range toleration.Validate(entry.Toleration) {
 		// A field that could not be read makes its neighbours look wrong too.
-		knockOn := misread && !(fields[problem.Field].given() && problem.Field != toleration.FieldSeconds)
+		knockOn := misread && (!fields[problem.Field].given() || problem.Field == toleration.FieldSeconds)
 		matchable := pattern && (problem.Field == toleration.FieldKey ||
 			problem.Field == toleration.FieldSeconds && entry.Toleration.Effect == "")
 		if !knockOn && !matchable {

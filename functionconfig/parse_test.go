@@ -134,7 +134,7 @@ func mistakes() []struct {
 		{"{rules: {remove: {effect: NoExecute}}}", "must be Exists when there is no key", meaning},
 		{"{rules: {add: {set: a, key: b}}}", "mixes key, set", shape},
 		{"{rules: {add: {from: {}}}}", "from: is empty", shape},
-		{"{sets: {system: a}, rules: {add: {set: sytem}}}", `did you mean "system"?`, meaning},
+		{"{sets: {system: a}, rules: {add: {set: systen}}}", `did you mean "system"?`, meaning},
 		{"{sets: {gpu: a}, rules: {add: gpu}}", "both a set and a taint key", meaning},
 		{"{sets: {a: {set: b}, b: {set: a}}}", "would contain itself", meaning},
 		{"{customKinds: {group: a/v1, kind: B, paths: []}}", "write just a", shape},

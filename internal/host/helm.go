@@ -1,3 +1,4 @@
+// Package host knows how Helm, kustomize and kpt call a program, and where they look for one.
 package host
 
 import (
