@@ -59,12 +59,12 @@ func (s *splicer) appendAheadOfOpenScalar(m matched) {
 
 // mayEndInBlockScalar asks the original too, since new fields may have gone ahead of its last.
 func mayEndInBlockScalar(old *yaml.Node, e matchedEntry) bool {
-	return e.origin != fresh && (isBlockScalar(lastLeaf(e.value)) || isBlockScalar(lastLeaf(entryOf(old, e.origin).value)))
+	return e.origin != fresh && (e.endsInBlockScalar() || entryOf(old, e.origin).endsInBlockScalar())
 }
 
 // endsOpen reports whether an entry ends in a block scalar that a usual line break does not follow.
 func (s *splicer) endsOpen(collection *yaml.Node, i int) bool {
-	if !isBlockScalar(lastLeaf(entryOf(collection, i).value)) {
+	if !entryOf(collection, i).endsInBlockScalar() {
 		return false
 	}
 	next := s.at(s.entryEnd(collection, i))
@@ -121,9 +121,13 @@ func (s *splicer) chunkStart(collection *yaml.Node, i, indent int) int {
 	return s.commentsAbove(start, 0)
 }
 
-// chunkEnd takes in the comment lines below an entry that are indented further than it.
+// chunkEnd takes in the comment lines below an entry that are indented further
+// than it, and lines indented with tabs, which may be valid only after this entry.
 func (s *splicer) chunkEnd(collection *yaml.Node, i, indent int) int {
 	end := s.lineEnd(s.entryEnd(collection, i))
+	for _, indentEnd := range s.tabbedLines(end) {
+		end = s.lineEnd(indentEnd)
+	}
 	for {
 		line := s.nextLine(end)
 		first := s.skipBlanks(line)

@@ -49,6 +49,13 @@ func entryOf(collection *yaml.Node, i int) entry {
 	return entry{value: collection.Content[i]}
 }
 
+func (e entry) endsInBlockScalar() bool {
+	if count := entryCount(e.value); count > 0 {
+		return entryOf(e.value, count-1).endsInBlockScalar()
+	}
+	return isBlockScalar(e.value) || e.key != nil && isBlank(e.value) && isBlockScalar(e.key)
+}
+
 func lastLeaf(node *yaml.Node) *yaml.Node {
 	for len(node.Content) > 0 {
 		node = node.Content[len(node.Content)-1]
@@ -67,13 +74,13 @@ func (t *text) properties(node *yaml.Node) int {
 		switch {
 		case anchor && t.at(at) == '&':
 			anchor, end = false, at+1+len(node.Anchor)
-		case tag && t.at(at) == '!' && (node.Style&yaml.TaggedStyle != 0 || t.isBareTag(at)):
+		case tag && t.at(at) == '!' && (node.Style&yaml.TaggedStyle != 0 || t.isBareTag(at) && (len(node.Content) == 0 || at < t.start(node.Content[0]))):
 			tag, end = false, t.wordEnd(at)
 		default:
 			return end
 		}
-		// What follows a blank scalar's own properties belongs to the next node.
-		if isBlank(node) && !anchor && node.Style&yaml.TaggedStyle == 0 && t.skipSpace(end) > t.skipBlanks(end) {
+		// A tag on the line after a blank scalar may belong to the next key.
+		if next := t.skipSpace(end); isBlank(node) && node.Style == 0 && t.at(next) == '!' && next > t.skipBlanks(end) && !t.standsAlone(next) {
 			return end
 		}
 	}
@@ -83,6 +90,12 @@ func (t *text) properties(node *yaml.Node) int {
 func (t *text) isBareTag(at int) bool {
 	word := string(t.bytes[at:t.wordEnd(at)])
 	return word == "!" || word == "!<!>"
+}
+
+// standsAlone reports whether the word at an offset is the last of its line or its flow entry.
+func (t *text) standsAlone(at int) bool {
+	next := t.skipBlanks(t.wordEnd(at))
+	return t.endsWord(next) || strings.IndexByte("#,]}", t.at(next)) >= 0
 }
 
 // content returns where a node starts after its anchor and tag.

@@ -56,9 +56,18 @@ func (s *splicer) spliceFlow(m matched, style layout) {
 			continue
 		}
 		after = e.origin + 1
-		text.WriteString(s.changed(s.entryStart(m.old, e.origin), s.entryEnd(m.old, e.origin), m.old, e.origin, e.value, style))
+		moved := s.changed(s.entryStart(m.old, e.origin), s.entryEnd(m.old, e.origin), m.old, e.origin, e.value, style)
+		if strings.HasPrefix(moved, "---") || strings.HasPrefix(moved, "...") {
+			text.WriteByte(' ') // At the margin it could be a document marker.
+		}
+		text.WriteString(moved)
 	}
-	text.WriteString(j.join(after, count))
+	closing := j.join(after, count)
+	if last := m.entries[len(m.entries)-1].value; !isCollection(last) && !style.endsPlainText(closing) {
+		closing, _ = cutComma(closing)
+		closing = " ," + closing
+	}
+	text.WriteString(closing)
 	s.put(s.gapBefore(m.old, from).start, j.closing.end, text.String())
 }
 

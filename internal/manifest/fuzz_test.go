@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"unicode"
@@ -90,32 +91,53 @@ func FuzzSplice(f *testing.F) {
 		f.Add([]byte(test.input), []byte{byte(i + 1), 1, 0, 1, 1, 1})
 	}
 	f.Fuzz(func(t *testing.T, data, choices []byte) {
-		file, err := Load("in", data)
-		if err != nil || len(file.Documents) == 0 {
-			return
-		}
-		d := file.Documents[0]
-		root, err := d.Parse()
-		if err != nil || !yamlnode.IsMapping(root) {
-			return
-		}
-		choose := chooser(func(n int) (choice int) {
+		requireSplices(t, data, func(n int) (choice int) {
 			if len(choices) > 0 {
 				choice, choices = int(choices[0])%(n+1), choices[1:]
 			}
 			return choice
 		})
-		var paths []yamlnode.Path
-		if collectPaths(root, nil, &paths); len(paths) == 0 {
-			return
-		}
-		path := paths[choose(len(paths)-1)]
-		edit := yamlnode.ListEdit{Path: path, Items: choose.items(nodeAt(root, path))}
-		rewrite(t, d, root, []yamlnode.ListEdit{edit})
-		if before, err := helmRead(d.source.Text); err == nil && isPlainData(root, d.source.Text) {
-			requireValue(t, d.source.Text, patched(d.source.Text, 0, len(d.source.Text), d.patches), editedValue(before, path, edit.Items))
-		}
 	})
+}
+
+// Random runs of tokens reach corners of the grammar that neither the generator nor mutation finds soon.
+func TestTokenSoup(t *testing.T) {
+	tokens := []string{
+		"a", "b", "é", "a: ", "b:", "c: ", "t:\n", "\n", "\n", "\n", "\n ", "\n  ", "\n   ", "\r\n", "\r", "\u2028", "\u0085", " ", " ", "\t", "- ", "\n- ", "\n  - ", "-", "? ", ": ", ":", ",", ", ",
+		"[", "]", "{", "}", "[]", "{}", "a: [", "a: {", "&x ", "&y", "*x", "*y ", "<<: ", "! ", "!t ", "!!null ", "|\n", "|+\n  ", ">-\n   ", "|1", "#", " # c", `"q"`, "'s'", "~", "---", "...",
+	}
+	random := rand.New(rand.NewPCG(1, 0))
+	for range 10000 {
+		text := []string{"", "a: ", "a:\n- ", "a: [", "{"}[random.IntN(5)]
+		closing := map[string]string{"a: [": "]", "{": "}"}[text]
+		for range 1 + random.IntN(12) {
+			text += tokens[random.IntN(len(tokens))]
+		}
+		requireSameDocuments(t, load(t, text+closing))
+		requireSplices(t, []byte(text+closing), func(n int) int { return random.IntN(n + 1) })
+	}
+}
+
+func requireSplices(t failer, data []byte, choose chooser) {
+	file, err := Load("in", data)
+	if err != nil || len(file.Documents) == 0 {
+		return
+	}
+	d := file.Documents[0]
+	root, err := d.Parse()
+	if err != nil || !yamlnode.IsMapping(root) {
+		return
+	}
+	var paths []yamlnode.Path
+	if collectPaths(root, nil, &paths); len(paths) == 0 {
+		return
+	}
+	path := paths[choose(len(paths)-1)]
+	edit := yamlnode.ListEdit{Path: path, Items: choose.items(nodeAt(root, path))}
+	rewrite(t, d, root, []yamlnode.ListEdit{edit})
+	if before, err := helmRead(d.source.Text); err == nil && isPlainData(root, d.source.Text) {
+		requireValue(t, d.source.Text, patched(d.source.Text, 0, len(d.source.Text), d.patches), editedValue(before, path, edit.Items))
+	}
 }
 
 func collectPaths(node *yaml.Node, path yamlnode.Path, paths *[]yamlnode.Path) {

@@ -13,8 +13,8 @@ const unknown = -1
 type layout struct {
 	// anyList finds a block list anywhere in the document, once.
 	anyList func() (entry, bool)
-	// flow means inside brackets.
-	flow bool
+	// flow means inside brackets, and inBlock inside a block collection, brackets or not.
+	flow, inBlock bool
 
 	// In block style, indent is the column of the entries, from 0, and eol the line break.
 	indent int
@@ -39,6 +39,9 @@ func (l layout) space() string {
 	return ""
 }
 
+// endsPlainText is false for white space that the parser refuses after a plain scalar: a tab that indents a line in a block.
+func (l layout) endsPlainText(space string) bool { return !l.inBlock || !strings.Contains(space, "\t") }
+
 // under learns from a field whose value is a block collection.
 func (l layout) under(e entry) layout {
 	if e.key == nil || !isBlock(e.value) {
@@ -61,7 +64,7 @@ func (l layout) under(e entry) layout {
 
 func (s *splicer) blockLayout(collection *yaml.Node, l layout) layout {
 	start := s.content(collection)
-	l.indent, l.flowItems = start-s.lineStart(start), false
+	l.indent, l.flowItems, l.inBlock = start-s.lineStart(start), false, true
 	if collection.Kind == yaml.MappingNode {
 		if list, ok := blockListIn(collection, false); ok {
 			l = l.under(list)

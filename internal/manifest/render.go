@@ -119,6 +119,9 @@ func (l layout) writeInline(out *strings.Builder, node *yaml.Node) {
 }
 
 func (l layout) writeBrackets(out *strings.Builder, collection *yaml.Node, opening, closing byte) {
+	if !l.endsPlainText(l.newline + l.unit) {
+		l.newline = ""
+	}
 	inner := l
 	if inner.flow = true; l.newline != "" {
 		inner.newline += l.unit

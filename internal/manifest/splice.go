@@ -155,6 +155,12 @@ func (s *splicer) replace(parent *yaml.Node, i int, edited *yaml.Node, style lay
 			s.put(s.lineEnd(end), s.lineEnd(end), body)
 		}
 	}
+	if !style.flow {
+		// The parser takes such lines after plain text, but not after what replaces it.
+		for start, end := range s.tabbedLines(s.lineEnd(end)) {
+			s.put(start, end, "")
+		}
+	}
 }
 
 func (s *splicer) overwrite(start, end int, text string) {

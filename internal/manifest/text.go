@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"iter"
 	"sort"
 	"unicode/utf8"
 
@@ -108,6 +109,20 @@ func (t *text) wordEnd(at int) int {
 func (t *text) startsLine(at int) bool {
 	start := t.lineStart(at)
 	return start > 0 && t.blanksBefore(at) == start
+}
+
+// tabbedLines yields the indentation of the blank and comment lines after a line's end, where it has a tab.
+func (t *text) tabbedLines(lineEnd int) iter.Seq2[int, int] {
+	return func(yield func(start, end int) bool) {
+		for lineEnd < len(t.bytes) {
+			start := t.nextLine(lineEnd)
+			end := t.skipBlanks(start)
+			if t.at(end) != '#' && !t.endsWord(end) || bytes.IndexByte(t.bytes[start:end], '\t') >= 0 && !yield(start, end) {
+				return
+			}
+			lineEnd = t.lineEnd(end)
+		}
+	}
 }
 
 // previousLineEnd returns the end of the line above an offset.
