@@ -21,7 +21,7 @@ type chunk struct {
 
 func (s *splicer) spliceBlock(m matched, style layout) {
 	if m.inPlace() {
-		s.keep(m, 0, len(m.entries), style)
+		s.keep(m, len(m.entries), style)
 		return
 	}
 	s.appendAheadOfOpenScalar(m)
@@ -29,7 +29,7 @@ func (s *splicer) spliceBlock(m matched, style layout) {
 	if from > 0 && mayEndInBlockScalar(m.old, m.entries[from-1]) {
 		from-- // What comes after it changes, so guardBlockScalars must see it.
 	}
-	s.keep(m, 0, from, style)
+	s.keep(m, from, style)
 	start, end := s.chunkStart(m.old, from, style.indent), s.chunkEnd(m.old, count-1, style.indent)
 	style.eol = s.breakNear(end)
 	chunks := s.chunks(m, from, style)

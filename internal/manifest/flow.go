@@ -41,7 +41,7 @@ func (s *splicer) gapBefore(collection *yaml.Node, i int) gap {
 
 func (s *splicer) spliceFlow(m matched, style layout) {
 	from, count := m.prefix(), entryCount(m.old)
-	s.keep(m, 0, from, style)
+	s.keep(m, from, style)
 	if m.inPlace() {
 		return
 	}

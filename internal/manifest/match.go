@@ -86,9 +86,9 @@ func (m matched) inPlace() bool {
 	return len(m.entries) == entryCount(m.old) && m.prefix() == len(m.entries)
 }
 
-// keep patches the values of entries that stay where they are.
-func (s *splicer) keep(m matched, from, to int, style layout) {
-	for _, e := range m.entries[from:to] {
+// keep patches the values of the first entries, which stay where they are.
+func (s *splicer) keep(m matched, count int, style layout) {
+	for _, e := range m.entries[:count] {
 		s.change(m.old, e.origin, e.value, style)
 	}
 }

@@ -97,7 +97,7 @@ func (s *splicer) descend(old, edited *yaml.Node, style layout) bool {
 	case isBlock(old):
 		s.spliceBlock(entries, s.blockLayout(old, style))
 	default:
-		s.keep(entries, 0, 1, style)
+		s.keep(entries, 1, style)
 	}
 	return true
 }
@@ -118,8 +118,8 @@ func (s *splicer) dropAnchor(node *yaml.Node, style layout) {
 func (s *splicer) remove(start, end int) {
 	after := s.skipBlanks(end)
 	switch {
-	case !s.startsLine(start) && s.at(end) == '#':
-		s.put(start, end, " ")
+	case !s.startsLine(start) && (s.at(end) == '#' || bytes.IndexByte(s.bytes[s.blanksBefore(start):after], '\t') >= 0):
+		s.put(s.blanksBefore(start), after, " ") // A comment needs a blank ahead of it, and a dash allows no tab.
 	case !s.startsLine(start) && s.endsWord(end):
 		s.put(s.blanksBefore(start), end, "")
 	case s.startsLine(start) && (s.nextLine(after) > after || after == len(s.bytes)):

@@ -135,6 +135,7 @@ func anchorCases() []spliceCase {
 		{name: "alias", input: "a: &t\n- key: 'a'\nspec:\n  t: *t\n", want: "a: &t\n- key: 'a'\nspec:\n  t:\n  - key: 'a'\n  - key: x\n"},
 		{name: "alias above", input: "a: &s\n  b: &b yes\n  c: *b\nspec: *s\n", want: "a: &s\n  b: &b yes\n  c: *b\nspec:\n  b: yes\n  c: *b\n  t:\n  - key: x\n"},
 		{name: "alias as an item", input: "l:\n- &s\n  a: 1\n- *s\n", path: "l.1.t", want: "l:\n- &s\n  a: 1\n- a: 1\n  t:\n  - key: x\n"},
+		{name: "tab after an alias", input: "l:\n- &s\n  a: 1\n- *s\t# c\n", path: "l.1.t", want: "l:\n- &s\n  a: 1\n- # c\n  a: 1\n  t:\n  - key: x\n"},
 		{name: "merged list", input: "a: &s\n  t: [{key: a}]\nspec:\n  <<: *s\n", want: "a: &s\n  t: [{key: a}]\nspec:\n  <<: *s\n  t: [{key: a}, {key: x}]\n"},
 		{name: "merge hides the field", input: "spec:\n  t: []\n  <<: {t: [{key: a}]}\n", want: "spec:\n  <<: {t: [{key: a}]}\n  t: [{key: a}, {key: x}]\n"},
 		{name: "merge source", input: "spec: &s\n  a: 1\nb:\n  <<: *s\n", want: "spec:\n  a: 1\n  t:\n  - key: x\nb:\n  <<:\n    a: 1\n"},
