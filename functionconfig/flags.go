@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
@@ -81,6 +82,10 @@ func (v value) parsed() (value, bool) {
 	text := v.text()
 	if text == "" {
 		return v, false
+	}
+	if strings.HasPrefix(text, "*") {
+		// YAML would see an alias; the notation has the better message.
+		return v, true
 	}
 	documents, err := yamlnode.ParseAll([]byte(text))
 	if err != nil || len(documents) != 1 {

@@ -19,11 +19,11 @@ step() {
 	fi
 }
 
-step "A chart gave its upgrade hooks the DaemonSet's tolerations." 1 \
-	tolerate check --fail-on tolerates-cordon --skip tolerates-everything input.yaml
+step "A chart gave its upgrade hooks the DaemonSet's tolerations. Look for just that finding." 1 \
+	tolerate check --fail-on warning --skip tolerates-everything,never-evicted input.yaml
 step "One rule gives the hooks a set of their own." 0 \
 	cat rules.yaml
 step "Only the hooks' tolerations change." 1 \
 	tolerate --diff -c rules.yaml input.yaml
 step "With the rule, no hook can land on a cordoned node." 0 \
-	tolerate check --fail-on tolerates-cordon --skip tolerates-everything -c rules.yaml input.yaml
+	tolerate check --fail-on warning --skip tolerates-everything -c rules.yaml input.yaml

@@ -154,7 +154,11 @@ func (s Subject) hookLacks(shared []toleration.Entry) []fault {
 	if missing == nil {
 		return nil
 	}
-	message := "the hook may stay Pending and block the release, since it lacks what all ordinary workloads tolerate: " + describe(missing...)
+	blocked := "the release"
+	if slices.Equal(s.Workload.Hooks, []string{"test"}) {
+		blocked = "`helm test`"
+	}
+	message := "the hook may stay Pending and block " + blocked + ", since it lacks what all ordinary workloads tolerate: " + describe(missing...)
 	rule := fix{action: "add", entries: missing}
 	if toleration.Tolerates(missing, cordon()) {
 		rule.advice = "this lets the hook onto cordoned nodes; it is better to narrow the others' lists"

@@ -77,6 +77,9 @@ func (c placed) wayIn(p *pods) fix {
 			}
 		} else if way.action == "" || len(blocking) < len(way.entries) {
 			way = fix{action: "add"}
+			if len(c.taintSets) > 1 {
+				way.advice = "this opens nodes such as " + terminal.Safe(node.Name)
+			}
 			for _, taint := range blocking {
 				way.entries = append(way.entries, tolerating(taint))
 			}

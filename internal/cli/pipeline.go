@@ -37,6 +37,8 @@ type pipeline struct {
 	job
 	input
 	transformer *transform.Transformer
+	// hiddenInput is set where the input is Helm's own stream, whose lines nobody can open.
+	hiddenInput bool
 }
 
 // plan runs any rules and edits nothing. After a failed gate it returns both the
@@ -46,6 +48,9 @@ func (a *app) plan(flags *ruleFlags, args []string, options transform.Options) (
 	if err != nil {
 		return nil, err
 	}
+	if !slices.ContainsFunc(p.files, func(file *manifest.File) bool { return len(file.Documents) > 0 }) {
+		a.warn([]transform.Warning{{Message: "the input is empty; if it comes from a pipe, did the command before it fail?"}})
+	}
 	return p.run()
 }
 
@@ -54,7 +59,7 @@ func (a *app) newPipeline(flags *ruleFlags, args []string, j job) (*pipeline, er
 	if err != nil {
 		return nil, err
 	}
-	p := &pipeline{job: j}
+	p := &pipeline{job: j, hiddenInput: a.postRenderer}
 	if p.options.Namespace, err = flags.namespace(); err != nil {
 		return nil, err
 	}
@@ -91,7 +96,11 @@ func (p *pipeline) run() (*transform.Plan, error) {
 		if p.list == nil && host.IsResourceList(root) && !yamlnode.IsNull(yamlnode.Get(root, "functionConfig")) {
 			return fmt.Errorf("%s:%d: a ResourceList with a functionConfig must be the only input; run it by itself", d.FileName(), d.Line())
 		}
-		document, err := p.transformer.Read(root, transform.Origin{File: d.FileName(), Template: d.Template()})
+		origin := transform.Origin{File: d.FileName(), Template: d.Template()}
+		if p.hiddenInput {
+			origin.File = ""
+		}
+		document, err := p.transformer.Read(root, origin)
 		if err != nil {
 			return err
 		}

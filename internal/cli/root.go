@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 
@@ -21,7 +22,7 @@ post-renderer, a kustomize transformer and a kpt function.
 
 Rules come from a ResourceList's functionConfig (a TolerationRules object, or a
 ConfigMap of the rule flags below), then from each --config file, then from the
-one rule that the flags make.
+one rule that the flags make. The selector flags narrow only that rule.
 
 Exit status: 0 done, 1 a gate failed, 2 bad input, rules or usage.`,
 		Example: `  # Let every pod of a release run on the infra nodes
@@ -35,8 +36,9 @@ Exit status: 0 done, 1 a gate failed, 2 bad input, rules or usage.`,
   tolerate setup helm
   helm install shop ./chart --post-renderer tolerate \
     --post-renderer-args=--hook=any --post-renderer-args='--remove={operator: Exists}'`,
+		// A filter on file extensions would make the shell take the commands' names for extensions.
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault),
 		Args:              cobra.ArbitraryArgs,
-		ValidArgsFunction: cobra.FixedCompletions(manifestExtensions(), cobra.ShellCompDirectiveFilterFileExt),
 		Version:           version(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
@@ -63,6 +65,16 @@ func (a *app) subcommands() []*cobra.Command {
 	return append(a.inspectCommands(), a.patchesCommand(), a.setupCommand(),
 		a.printCommand("schema", "Print the JSON Schema of the rules file", functionconfig.Schema()),
 		a.printCommand("version", "Print the version", "tolerate "+version()+"\n"))
+}
+
+// addCompletion adds cobra's command, which by itself answers an unknown shell with help and status 0.
+func addCompletion(root *cobra.Command, args []string) {
+	root.InitDefaultCompletionCmd(args...)
+	if completion, _, err := root.Find([]string{"completion"}); err == nil && completion != root {
+		completion.RunE = func(*cobra.Command, []string) error {
+			return errors.New("completion needs a shell; run `tolerate completion bash`, or with zsh, fish or powershell")
+		}
+	}
 }
 
 func (a *app) printCommand(name, summary, text string) *cobra.Command {
@@ -95,7 +107,7 @@ TolerationRules. Run it again to upgrade.`,
 			case len(args) == 1 && args[0] == "kustomize":
 				return host.SetupKustomize(a.stdout)
 			}
-			return fmt.Errorf("setup needs one host, and got %q; run `tolerate setup helm` or `tolerate setup kustomize`", args)
+			return errors.New("setup needs one host; run `tolerate setup helm` or `tolerate setup kustomize`")
 		},
 	}
 }

@@ -33,15 +33,15 @@ func (f *ruleFlags) bind(command *cobra.Command) {
 	}{
 		{name: "add", usage: "merge in an `ENTRY`: key=value:Effect, or one line of YAML; repeatable"},
 		{name: "remove", usage: "drop the tolerations that fit an `ENTRY`; repeatable"},
-		{name: "replace", usage: "make each `ENTRY` given the whole list; [] empties it"},
+		{name: "replace", usage: "replace the list with an `ENTRY`, or with [] to empty it; repeatable"},
 		{name: "default", usage: "put an `ENTRY` where the list is absent or empty; repeatable"},
-		{name: "kind", usage: "pick workloads of this `KIND`; repeatable", choices: workload.BuiltInKinds()},
-		{name: "name", usage: "pick workloads whose whole name matches a `REGEXP`"},
+		{name: "kind", usage: "only for workloads of this `KIND`; repeatable", choices: workload.BuiltInKinds()},
+		{name: "name", usage: "only for workloads whose whole name matches a `REGEXP`"},
 		{
-			name: "hook", usage: "pick hooks of an `EVENT`, or any, or none; repeatable",
+			name: "hook", usage: "only for hooks of an `EVENT`, or any, or none; repeatable",
 			choices: append([]string{workload.AnyHook, workload.NoHook}, workload.Events()...),
 		},
-		{name: "selector", short: "l", usage: "pick workloads whose labels fit a `SELECTOR`"},
+		{name: "selector", short: "l", usage: "only for workloads whose labels fit a `SELECTOR`"},
 		{name: "if-no-match", usage: "`RESPONSE` if the flags pick nothing: ignore, warn or fail", choices: []string{"ignore", "warn", "fail"}},
 	} {
 		f.rule[flag.name] = flags.StringArrayP(flag.name, flag.short, nil, flag.usage)
@@ -93,9 +93,6 @@ func (a *app) sources(f *ruleFlags) ([]functionconfig.Source, error) {
 }
 
 func readRules(path string) ([]byte, error) {
-	if path == "" {
-		return nil, errors.New("--config: is empty, which is often an unset variable; give it a rules file")
-	}
 	data, err := files.ReadRules(path)
 	if err != nil && strings.HasPrefix(path, " ") {
 		return nil, fmt.Errorf("--config: the path %q starts with a space; each --post-renderer-args is one word, so write --post-renderer-args=--config=%s",

@@ -57,6 +57,7 @@ func (a *app) execute(args []string) error {
 	root.SetArgs(args)
 	if !a.postRenderer {
 		root.AddCommand(a.subcommands()...)
+		addCompletion(root, args)
 		return root.Execute()
 	}
 	root.SetOut(io.Discard)

@@ -30,7 +30,7 @@ const (
 //go:embed plugin.yaml
 var helmManifestTemplate string
 
-const helmSetupAdvice = `Use it with:     helm install NAME CHART --post-renderer tolerate --post-renderer-args --config=rules.yaml
+const helmSetupAdvice = `Use it with:     helm install NAME CHART --post-renderer tolerate --post-renderer-args=--config=rules.yaml
 Upgrade it with: tolerate setup helm, from the newer binary
 Remove it with:  helm plugin uninstall tolerate
 Helm 3 loads no plugins from a directory that holds this one. If you also run Helm 3, give it its own HELM_PLUGINS.
@@ -73,7 +73,7 @@ func requireHelm4(version string) error {
 	if major < 4 {
 		return fmt.Errorf(`nothing was installed: this is Helm %s, and a Helm 4 plugin would stop all its other plugins from loading.
 Helm 3 needs no setup, since it runs the binary itself:
-  helm install NAME CHART --post-renderer tolerate --post-renderer-args --config=rules.yaml
+  helm install NAME CHART --post-renderer tolerate --post-renderer-args=--config=rules.yaml
 It does not send hooks to a post-renderer. To reach them, use helmfile's transformers, or Helm 4 (set HELM_BIN to it and run this again)`, version)
 	}
 	return nil

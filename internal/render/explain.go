@@ -54,6 +54,9 @@ func (p *page) workload(workload transform.Workload, groups []transform.NodeGrou
 	if place := source(workload.Object); place != "" {
 		p.paragraph(label("at"), faint, place)
 	}
+	if workload.Hooks != nil {
+		p.paragraph(label("hook"), faint, strings.Join(workload.Hooks, ", "))
+	}
 	if !isUsualPath(workload.FieldPath) {
 		p.paragraph(label("in"), faint, workload.FieldPath)
 	}

@@ -23,6 +23,10 @@ func ParseNotation(text string) (Entry, error) {
 	switch {
 	case key == "":
 		return Entry{}, fmt.Errorf("%q has no key; write key=value:Effect, key:Effect or key", text)
+	case key == "*":
+		return Entry{}, fmt.Errorf("%q has no key, since * is only how messages write any key; write '{operator: Exists}'", text)
+	case strings.Contains(text, ","):
+		return Entry{}, fmt.Errorf("%q has a comma; give each taint by itself, as an item of a list or a flag of its own", text)
 	case hasEffect && effect == "":
 		return Entry{}, fmt.Errorf("%q has no effect after the colon; name one, or drop the colon", text)
 	}

@@ -112,8 +112,10 @@ func readIdentity(node *yaml.Node, inherited Object, annotated bool) Object {
 		Namespace:  text(metadata, "namespace"),
 		Name:       cmp.Or(text(metadata, "name"), text(metadata, "generateName")),
 		File:       inherited.File,
-		Line:       node.Line,
 		Template:   cmp.Or(text(annotations, HelmTemplateAnnotation), inherited.Template),
+	}
+	if object.File != "" {
+		object.Line = node.Line
 	}
 	if !annotated {
 		return object

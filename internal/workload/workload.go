@@ -35,11 +35,13 @@ func (o Object) String() string {
 	return terminal.Safe(strings.TrimSpace(o.Kind + " " + name))
 }
 
-// Locate is String after the file and line, where those are known.
+// Locate is String after the file and line or else the template, where those are known.
 func (o Object) Locate() string {
 	switch {
-	case o.File == "":
+	case o.File == "" && o.Template == "":
 		return o.String()
+	case o.File == "":
+		return terminal.Safe(o.Template) + ": " + o.String()
 	case o.Line == 0:
 		return terminal.Safe(o.File) + ": " + o.String()
 	}

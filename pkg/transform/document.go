@@ -3,6 +3,7 @@ package transform
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
@@ -169,6 +170,7 @@ func (s *subject) describe() Workload {
 	described := Workload{
 		Object:    Object(s.Object),
 		FieldPath: s.Path.String(),
+		Hooks:     slices.Clone(s.Hooks),
 		Before:    toleration.Plain(s.List),
 		After:     toleration.Plain(s.after),
 		Changed:   s.changed(),

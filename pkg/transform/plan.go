@@ -105,16 +105,17 @@ func (t *Transformer) judgeRules(plan *Plan, reaches map[*rule]reach) {
 }
 
 func (t *Transformer) idleResponse(r *rule) (functionconfig.IfNoMatch, string) {
+	const ignoring = "`ifNoMatch: ignore` (with flags, --if-no-match=ignore)"
 	response, message := functionconfig.Warn, r.String()+" matched no workload"
 	switch {
 	case t.options.HooksWithheld && r.needsHelmHook():
 		response = functionconfig.Fail
 		message += ", because Helm 3 never sends hooks to a post-renderer. " +
-			"Use Helm 4 or helmfile's `transformers`, or set `ifNoMatch: ignore` if the chart has no hooks"
+			"Use Helm 4 or helmfile's `transformers`, or if the chart has no hooks, set " + ignoring
 	case r.ifNoMatch == functionconfig.Fail:
-		message += ", and has `ifNoMatch: fail`; compare its selectors with what `tolerate explain` lists"
+		message += ", and is set to fail then; mend its selectors (`tolerate explain` lists the workloads)"
 	default:
-		message += "; compare its selectors with what `tolerate explain` lists, or set `ifNoMatch: ignore`"
+		message += "; mend its selectors (`tolerate explain` lists the workloads), or set " + ignoring
 	}
 	if r.ifNoMatch != "" {
 		response = r.ifNoMatch

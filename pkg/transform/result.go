@@ -32,7 +32,9 @@ func (o Object) String() string { return workload.Object(o).String() }
 type Workload struct {
 	Object Object
 	// FieldPath leads from the object to the list.
-	FieldPath     string
+	FieldPath string
+	// Hooks holds the object's hook events, and is nil if it is no hook.
+	Hooks         []string
 	Before, After []corev1.Toleration
 	// Changed reports whether the list is rewritten.
 	Changed bool
