@@ -137,12 +137,12 @@ func (j joiner) join(after, next int) string {
 
 // fitAfter keeps a gap from changing how the end of the entry before it is read.
 func (j joiner) fitAfter(i int, text string) string {
-	end := j.entryEnd(j.old, i)
+	end, last := j.entryEnd(j.old, i), lastLeaf(entryOf(j.old, i).value)
 	switch tight := strings.IndexByte(",]}", j.at(end)) >= 0; {
-	case tight && j.at(end-1) == ':' && text != "" && text[0] != ',':
+	case tight && (j.at(end-1) == ':' || j.at(end-1) == '-') && text != "" && text[0] != ',':
 		rest, _ := cutComma(text)
-		return "," + rest // A colon is plain text only while no blank follows it.
-	case !tight && isBlank(lastLeaf(entryOf(j.old, i).value)) && (text == "" || text[0] == ','):
+		return "," + rest // A colon or a dash is plain text only while no blank follows it.
+	case !tight && isBlank(last) && (text == "" || text[0] == ','):
 		return " " + text // A comma or bracket would become part of a colon's key, or of a tag.
 	}
 	return text

@@ -116,6 +116,9 @@ func requireObject(documents []*Document) error {
 	var content *Document
 	var broken error
 	for _, d := range documents {
+		if found, sure := peek(d.source); sure && !found.isObject() && content != nil {
+			continue
+		}
 		root, err := d.Parse()
 		if isObject(root) || err != nil && guessField(d.source.Text, "kind", false) != "" {
 			return nil
