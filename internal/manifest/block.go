@@ -34,15 +34,26 @@ func (s *splicer) spliceBlock(m matched, style layout) {
 	style.eol = s.breakNear(end)
 	chunks := s.chunks(m, from, style)
 	s.guardBlockScalars(chunks, m.old, end, style)
-	var text strings.Builder
-	for _, c := range chunks {
-		text.WriteString(c.text)
-	}
+	text := joinChunks(chunks, s.at(end))
 	if from == 0 && s.nextLine(start) == start {
-		s.put(start, end, strings.TrimLeft(text.String(), " \t\r\n\u0085\u2028\u2029"))
-		return
+		text = strings.TrimLeft(text, " \t\r\n\u0085\u2028\u2029")
 	}
-	s.put(start, end, text.String())
+	s.put(start, end, text)
+}
+
+// joinChunks keeps a CR that ends one piece from fusing with an LF that starts the next, or that follows them all.
+func joinChunks(chunks []chunk, following byte) string {
+	var text strings.Builder
+	for i, c := range chunks {
+		next := following
+		if i+1 < len(chunks) && chunks[i+1].text != "" {
+			next = chunks[i+1].text[0]
+		}
+		if text.WriteString(c.text); strings.HasSuffix(c.text, "\r") && next == '\n' {
+			text.WriteByte('\r')
+		}
+	}
+	return text.String()
 }
 
 // appendAheadOfOpenScalar puts new fields ahead of the last one if that ends in a
