@@ -92,6 +92,9 @@ func (v value) entry(pattern bool) []Entry {
 		knockOn := misread && (!fields[problem.Field].given() || problem.Field == toleration.FieldSeconds)
 		matchable := pattern && (problem.Field == toleration.FieldKey ||
 			problem.Field == toleration.FieldSeconds && entry.Toleration.Effect == "")
+		if pattern && problem.Field == toleration.FieldOperator && entry.Toleration.Operator == "" {
+			problem.Message = "must be Exists when there is no key; such an entry removes only keyless tolerations, so name the key of any other"
+		}
 		if !knockOn && !matchable {
 			v.field(problem.Field).fail("%s", problem.Message)
 		}

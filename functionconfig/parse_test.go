@@ -131,7 +131,7 @@ func mistakes() []struct {
 		{"{rules: {add: {key: a, effect: NoExecute, tolerationSeconds: 5m}}}", "not a number of seconds", shape},
 		{"{rules: {add: {key: a, effect: NoExecute, tolerationSeconds: '5'}}}", "not a number of seconds", shape},
 		{"{rules: {add: {key: a, tolerationSeconds: 5}}}", "needs the effect NoExecute", meaning},
-		{"{rules: {remove: {effect: NoExecute}}}", "must be Exists when there is no key", meaning},
+		{"{rules: {remove: {effect: NoExecute}}}", "removes only keyless tolerations", meaning},
 		{"{rules: {add: {set: a, key: b}}}", "mixes key, set", shape},
 		{"{rules: {add: {from: {}}}}", "from: is empty", shape},
 		{"{sets: {system: a}, rules: {add: {set: systen}}}", `did you mean "system"?`, meaning},

@@ -39,6 +39,8 @@ type pipeline struct {
 	transformer *transform.Transformer
 	// hiddenInput is set where the input is Helm's own stream, whose lines nobody can open.
 	hiddenInput bool
+	// checks is set if the rules have a spec.check.
+	checks bool
 }
 
 // plan runs any rules and edits nothing. After a failed gate it returns both the
@@ -73,7 +75,7 @@ func (a *app) newPipeline(flags *ruleFlags, args []string, j job) (*pipeline, er
 	if err != nil {
 		return nil, err
 	}
-	if j.onEdit != nil && len(config.Rules) == 0 && len(config.Checks) == 0 {
+	if p.checks = len(config.Checks) > 0; j.onEdit != nil && len(config.Rules) == 0 && !p.checks {
 		return nil, errNoRules
 	}
 	p.options.HooksWithheld = !a.helm4 && p.list == nil && readsStdin(args) && host.HooksWithheld(p.files)

@@ -2,18 +2,11 @@ package cli
 
 import (
 	"errors"
-	"fmt"
-	"io"
-	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
-	"github.com/tolerate-fn/tolerate/internal/files"
 	"github.com/tolerate-fn/tolerate/internal/host"
-	"github.com/tolerate-fn/tolerate/internal/manifest"
-	"github.com/tolerate-fn/tolerate/internal/render"
 	"github.com/tolerate-fn/tolerate/pkg/kptfn"
 	"github.com/tolerate-fn/tolerate/pkg/transform"
 )
@@ -76,13 +69,17 @@ func (a *app) rewrite(command *cobra.Command, flags *rewriteFlags, args []string
 		return failure
 	}
 	a.warn(plan.Warnings)
-	if err := writeReport(flags.report, plan, p.files); err != nil {
+	if err := a.writeReport(flags, plan, p.files); err != nil {
 		return err
+	}
+	if !p.checks {
+		// These were asked for by the report alone.
+		plan.Findings = nil
 	}
 	answers := p.list != nil && !flags.diff && !flags.inPlace
 	switch {
 	case failure != nil && answers:
-		return errors.Join(failure, a.refuse(p.list, plan))
+		return errors.Join(failure, a.refuse(p, plan))
 	case failure != nil:
 		return failure
 	case p.list != nil:
@@ -105,81 +102,16 @@ func spliceList(list *host.ResourceList, edited *yaml.Node, plan *transform.Plan
 			return err
 		}
 	}
-	if edited == list.Root {
-		return nil
-	}
 	return list.Document.Rewrite(list.Root, edited)
 }
 
-func (a *app) refuse(list *host.ResourceList, plan *transform.Plan) error {
-	refusal, err := list.Refusal(kptfn.Results(plan))
+func (a *app) refuse(p *pipeline, plan *transform.Plan) error {
+	emptied, err := p.list.WithoutItems()
+	if err == nil {
+		err = spliceList(p.list, emptied, plan, true)
+	}
 	if err != nil {
 		return err
 	}
-	_, err = a.stdout.Write(refusal)
-	return outputError(err)
-}
-
-func (a *app) printManifests(manifests []*manifest.File) error {
-	a.printed = true
-	err := manifest.Join(a.stdout, manifests)
-	if a.helm4 && err == nil && len(manifests[0].Documents) == 0 {
-		_, err = io.WriteString(a.stdout, host.Helm4Empty)
-	}
-	return outputError(err)
-}
-
-func (a *app) printDiff(manifests []*manifest.File) error {
-	var diff strings.Builder
-	for _, file := range manifests {
-		if file.Changed() {
-			diff.WriteString(files.Diff(file.Name, file.Original(), file.Bytes()))
-		}
-	}
-	if diff.Len() == 0 {
-		return nil
-	}
-	if _, err := io.WriteString(a.stdout, diff.String()); err != nil {
-		return outputError(err)
-	}
-	return errQuietGate
-}
-
-func replaceFiles(manifests []*manifest.File) error {
-	var replacements []files.Replacement
-	for _, file := range manifests {
-		if file.Changed() {
-			replacements = append(replacements, files.Replacement{Path: file.Name, Content: file})
-		}
-	}
-	return files.Replace(replacements)
-}
-
-// writeReport does nothing for an empty path.
-func writeReport(path string, plan *transform.Plan, manifests []*manifest.File) error {
-	if path == "" {
-		return nil
-	}
-	if existing, err := os.Stat(path); err == nil {
-		for _, file := range manifests {
-			if input, err := os.Stat(file.Name); err == nil && os.SameFile(existing, input) {
-				return fmt.Errorf("--report: %s is among the input, and would be overwritten; name a file outside it", path)
-			}
-		}
-	}
-	file, err := os.Create(path)
-	if err == nil {
-		err = errors.Join(render.Report(file, plan), file.Close())
-	}
-	if err != nil {
-		return fmt.Errorf("--report: %w; name a file that can be written", err)
-	}
-	return nil
-}
-
-func outputError(err error) error {
-	if err != nil {
-		return fmt.Errorf("the output is incomplete, so do not use it: %w", err)
-	}
-	return nil
+	return a.printManifests(p.files)
 }

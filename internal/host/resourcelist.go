@@ -46,8 +46,8 @@ func (l *ResourceList) Rules() functionconfig.Source {
 	return functionconfig.FunctionConfig(yamlnode.Get(l.Root, "functionConfig"))
 }
 
-// AddResults returns root with the results after those that came in. One that is
-// there already is not repeated, so that a second run changes nothing.
+// AddResults returns root with the results after those that came in. A warning or
+// finding that is there already is not repeated, so that a second run changes nothing.
 func AddResults(root *yaml.Node, results fn.Results) (*yaml.Node, error) {
 	incoming := yamlnode.Get(root, "results")
 	if !yamlnode.IsNull(incoming) && !yamlnode.IsList(incoming) {
@@ -61,7 +61,8 @@ func AddResults(root *yaml.Node, results fn.Results) (*yaml.Node, error) {
 	}
 	kept := len(edit.Items)
 	for _, result := range results {
-		if fields := resultFields(result); !seen[keyOf(yamlnode.Mapping(fields...))] {
+		isChange := result.Severity == fn.Info && result.Tags == nil
+		if fields := resultFields(result); isChange || !seen[keyOf(yamlnode.Mapping(fields...))] {
 			edit.Items = append(edit.Items, yamlnode.Item{Keep: yamlnode.New, Set: fields})
 		}
 	}
@@ -71,18 +72,10 @@ func AddResults(root *yaml.Node, results fn.Results) (*yaml.Node, error) {
 	return yamlnode.Apply(root, []yamlnode.ListEdit{edit})
 }
 
-// Refusal is the answer to a ResourceList that fails a gate: results, so that
-// kpt can show and save them, and no objects.
-func (l *ResourceList) Refusal(results fn.Results) ([]byte, error) {
-	var items []*yaml.Node
-	for _, result := range results {
-		items = append(items, yamlnode.Mapping(resultFields(result)...))
-	}
-	return yaml.Marshal(yamlnode.Mapping(append(
-		textFields("apiVersion", yamlnode.Text(yamlnode.Get(l.Root, "apiVersion")), "kind", kio.ResourceListKind),
-		yamlnode.Field{Key: "items", Value: yamlnode.List()},
-		yamlnode.Field{Key: "results", Value: yamlnode.List(items...)},
-	)...))
+// WithoutItems is the start of the answer to a list that fails a gate: kpt can
+// show and save its results, but gets no objects.
+func (l *ResourceList) WithoutItems() (*yaml.Node, error) {
+	return yamlnode.Apply(l.Root, []yamlnode.ListEdit{{Path: yamlnode.Path{}.Key("items")}})
 }
 
 type resultKey [5]string

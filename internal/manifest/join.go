@@ -6,6 +6,28 @@ import (
 	"slices"
 )
 
+// CanJoin refuses a file that ends in a block scalar without a line break, if
+// another follows: the break that must come between them would join its value.
+func CanJoin(files []*File) error {
+	for _, file := range files[:max(len(files)-1, 0)] {
+		if len(file.Documents) == 0 || bytes.HasSuffix(file.text, []byte("\n")) {
+			continue
+		}
+		last := file.Documents[len(file.Documents)-1]
+		if last.source.Offset+len(last.source.Text) < len(file.text) {
+			continue
+		}
+		if root, err := last.Parse(); err == nil && !last.source.Holds(append(slices.Clip(last.source.Text), '\n'), root) {
+			return &Error{
+				File: file.Name, Line: bytes.Count(file.text, []byte("\n")) + 1, Object: guessObject(last.source.Text).String(),
+				Message: "the file ends in a block of text without a line break, and joining it to the next file would add one to that text; " +
+					"end the file with a line break (write |- if the text must have none), or use -i",
+			}
+		}
+	}
+	return nil
+}
+
 // Join writes the files as one stream. Between files it adds only what keeps
 // their documents apart; JSON files alone stay JSON.
 func Join(w io.Writer, files []*File) error {
@@ -15,7 +37,7 @@ func Join(w io.Writer, files []*File) error {
 	}
 	allJSON := !slices.ContainsFunc(files, func(f *File) bool { return !f.isJSON() })
 	started := false
-	for _, file := range files {
+	for i, file := range files {
 		// Few readers take a byte order mark in the middle of a stream.
 		text := bytes.TrimPrefix(file.Bytes(), []byte("\ufeff"))
 		if len(text) == 0 {
@@ -26,7 +48,7 @@ func Join(w io.Writer, files []*File) error {
 		if !allJSON && (started || file.isJSON()) {
 			before = []byte(separator(text))
 		}
-		if !bytes.HasSuffix(text, []byte("\n")) {
+		if i < len(files)-1 && !bytes.HasSuffix(text, []byte("\n")) {
 			after = []byte("\n")
 		}
 		if _, err := w.Write(slices.Concat(before, text, after)); err != nil {

@@ -45,7 +45,7 @@ func Read(file string, original, edited *yaml.Node, workloads []transform.Worklo
 	for i, resource := range before {
 		objects[i].Object = resource.Object
 		if changed := paths[idOf(resource.Object)]; changed != nil {
-			objects[i].patch, objects[i].fault = patchOf(resource.Node, after[i].Node, changed)
+			objects[i].patch, objects[i].fault = patchOf(resource, after[i].Node, changed)
 		}
 	}
 	return objects, nil
@@ -80,12 +80,13 @@ func unaddressable(object workload.Object, cause error) error {
 	return fmt.Errorf("%s: no patch can address it: %w", object.Locate(), cause)
 }
 
-func patchOf(before, after *yaml.Node, paths []yamlnode.Path) (string, error) {
+func patchOf(resource workload.Resource, after *yaml.Node, paths []yamlnode.Path) (string, error) {
+	before := resource.Node
 	switch {
 	case yamlnode.Text(yamlnode.Get(before, "metadata", "name")) == "":
 		return "", errors.New("kustomize needs a metadata.name; give it one, or rewrite the manifests instead")
-	case yamlnode.Text(yamlnode.Get(before, "kind")) == "":
-		return "", errors.New("kustomize needs a kind on each item of a List; give it one, or rewrite the manifests instead")
+	case yamlnode.Text(yamlnode.Get(before, "kind")) == "" || yamlnode.Text(yamlnode.Get(before, "apiVersion")) != resource.APIVersion:
+		return "", errors.New("kustomize needs a kind and an apiVersion on each item of a List; give it both, or rewrite the manifests instead")
 	}
 	operations, err := operationsFor(before, after, paths)
 	if err != nil {

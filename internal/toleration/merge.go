@@ -21,10 +21,10 @@ func Distinct(entries []Entry) []Entry {
 	return distinct
 }
 
-// Remove drops what fits one of the patterns, except the spared identities.
+// Remove drops what fits one of the patterns, except valid entries of the spared identities.
 func Remove(list, patterns, spared []Entry) []Entry {
 	return slices.DeleteFunc(slices.Clone(list), func(entry Entry) bool {
-		return slices.ContainsFunc(patterns, entry.fits) && !slices.ContainsFunc(spared, entry.SameIdentity)
+		return slices.ContainsFunc(patterns, entry.fits) && (entry.Flaw != "" || !slices.ContainsFunc(spared, entry.SameIdentity))
 	})
 }
 

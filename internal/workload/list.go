@@ -36,7 +36,7 @@ func readList(node *yaml.Node) (list []toleration.Entry, malformed string) {
 func readEntry(item *yaml.Node) toleration.Entry {
 	var entry toleration.Entry
 	for _, pair := range yamlnode.Pairs(item) {
-		if flaw := readField(&entry.Toleration, pair.Name(), yamlnode.Resolve(pair.Value)); flaw != "" {
+		if flaw := readField(&entry, pair.Name(), yamlnode.Resolve(pair.Value)); flaw != "" {
 			entry.Flaw = cmp.Or(entry.Flaw, terminal.Safe(pair.Name())+": "+flaw)
 		}
 	}
@@ -46,7 +46,7 @@ func readEntry(item *yaml.Node) toleration.Entry {
 	return entry
 }
 
-func readField(t *corev1.Toleration, name string, value *yaml.Node) (flaw string) {
+func readField(t *toleration.Entry, name string, value *yaml.Node) (flaw string) {
 	text := yamlnode.Text(value)
 	switch name {
 	case toleration.FieldKey:
@@ -54,9 +54,9 @@ func readField(t *corev1.Toleration, name string, value *yaml.Node) (flaw string
 	case toleration.FieldOperator:
 		t.Operator = corev1.TolerationOperator(text)
 	case toleration.FieldValue:
-		t.Value = text
+		t.Value, t.BlankValue = text, text == "" && yamlnode.IsScalar(value)
 	case toleration.FieldEffect:
-		t.Effect = corev1.TaintEffect(text)
+		t.Effect, t.BlankEffect = corev1.TaintEffect(text), text == "" && yamlnode.IsScalar(value)
 	case toleration.FieldSeconds:
 		var whole bool
 		if t.TolerationSeconds, whole = readSeconds(value); !whole {

@@ -53,6 +53,9 @@ func (p *pass) copy(from anyOf) ([]toleration.Entry, error) {
 				source.Object, format(copied), s.Object, format(list))
 		}
 	}
+	if source == nil && p.hooksWithheld && from.needsHelmHook() {
+		return nil, errors.New("`from` fits no workload, because Helm 3 never sends hooks to a post-renderer; use Helm 4, or name the tolerations")
+	}
 	if source == nil {
 		return nil, errors.New("`from` fits no workload (those that the rule picks do not count); mend its selector, or name the tolerations")
 	}

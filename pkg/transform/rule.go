@@ -127,7 +127,7 @@ func (r *rule) mayEdit(s *subject, list []toleration.Entry) bool {
 // needsHelmHook reports whether the rule is idle wherever Helm's hooks are withheld.
 func (r *rule) needsHelmHook() bool {
 	allButHooks := functionconfig.Selector{Hooks: []string{workload.NoHook}}
-	return r.match != nil && !slices.ContainsFunc(r.match, func(m *selector) bool { return !m.needsHelmHook() }) ||
+	return r.match.needsHelmHook() ||
 		slices.ContainsFunc(r.exclude, func(x *selector) bool { return reflect.DeepEqual(x.Selector, allButHooks) })
 }
 

@@ -46,6 +46,7 @@ func (t *Transformer) settle(documents []*Document) error {
 // run takes each rule in turn over all subjects, starting from the given lists.
 func (t *Transformer) run(subjects []*subject, input func(*subject) []toleration.Entry) ([]outcome, error) {
 	p := pass{subjects: subjects, outcomes: make([]outcome, len(subjects)), picked: make([]bool, len(subjects))}
+	p.hooksWithheld = t.options.HooksWithheld
 	for i, s := range subjects {
 		p.outcomes[i].after = input(s)
 	}
@@ -97,7 +98,8 @@ type pass struct {
 	outcomes []outcome
 	picked   []bool
 	// copied holds the list behind each `from` entry, by the entry's first selector.
-	copied map[*selector][]toleration.Entry
+	copied        map[*selector][]toleration.Entry
+	hooksWithheld bool
 }
 
 func (p *pass) pick() error {

@@ -129,6 +129,10 @@ func (selectors anyOf) judge(s *subject, list []toleration.Entry) verdict {
 	return result
 }
 
+func (selectors anyOf) needsHelmHook() bool {
+	return selectors != nil && !slices.ContainsFunc(selectors, func(s *selector) bool { return !s.needsHelmHook() })
+}
+
 // needsHelmHook reports whether all that the selector can fit is a hook, and
 // Helm's hooks are among that.
 func (s *selector) needsHelmHook() bool {

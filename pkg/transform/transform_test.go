@@ -172,6 +172,7 @@ func TestWarnings(t *testing.T) {
 		{"{add: {key: a, operator: Gt, value: 1}}", pod("[]"), "feature gate"},
 		{"{add: a}", pod("[{key: b, operator: In}]"), "toleration 1 is invalid"},
 		{"{remove: b}", pod("[{key: b, operator: In}]"), ""},
+		{"{remove: b, default: b=true}", pod("[{key: b, value: true}]"), ""},
 		{"{remove: {key: 'a=b'}}", pod("[{key: a=b}]"), ""},
 		{"{add: a}", "{apiVersion: batch/v1, kind: Job, spec: {template: {spec: {}}}}", "immutable"},
 		{"{replace: [{operator: Exists}, {key: a, effect: NoExecute, tolerationSeconds: 5}]}", pod("[]"), "has no effect"},
@@ -210,6 +211,22 @@ func TestOnlyHookRulesFailWhenHooksAreWithheld(t *testing.T) {
 		if errors.Is(err, transform.ErrGate) != fails || (nodes == nil) != fails {
 			t.Errorf("%s: got %v, want failure: %v", selectors, err, fails)
 		}
+	}
+}
+
+func TestFromAHookThatWasWithheld(t *testing.T) {
+	_, _, err := run(t, "rules: {add: {from: {hook: any}}}", pod("[]"), transform.Options{HooksWithheld: true})
+	if err == nil || !strings.Contains(err.Error(), "Helm 3") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestACopiedEntryKeepsItsBlankFields(t *testing.T) {
+	manifests := strings.Replace(pod("[{key: a, value: ''}, {operator: Exists, effect: ''}]"), "name: p", "name: source", 1) +
+		"\n---\n" + pod("[{key: a, value: keep}, {key: a}, {operator: Exists, effect: NoSchedule}]")
+	_, plan, err := run(t, "rules: {match: {name: p}, remove: {from: {name: source}}}", manifests, transform.Options{})
+	if err != nil || changes(plan) != "p[a=keep, *:NoSchedule]" {
+		t.Errorf("got %s, %v", changes(plan), err)
 	}
 }
 

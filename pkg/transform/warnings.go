@@ -63,8 +63,10 @@ func (s *subject) changeWarnings() []string {
 		messages = append(messages, "the list is now empty, so "+absenceCause(s.Absent))
 	}
 	for i, entry := range s.after {
-		first := toleration.Overruled(s.after, i)
-		if entry.FromRule && first >= 0 && s.after[first].Covers(entry) {
+		if !entry.FromRule {
+			continue
+		}
+		if first := toleration.Overruled(s.after, i); first >= 0 && s.after[first].Covers(entry) {
 			messages = append(messages, fmt.Sprintf("%s has no effect, because %s comes first and decides when the pod is evicted; "+
 				"put it earlier, as `add` does", toleration.Format(entry.Toleration), toleration.Format(s.after[first].Toleration)))
 		}
