@@ -63,9 +63,11 @@ func (s *splicer) spliceFlow(m matched, style layout) {
 		text.WriteString(moved)
 	}
 	closing := j.join(after, count)
-	if last := m.entries[len(m.entries)-1].value; !isCollection(last) && !style.endsPlainText(closing) {
+	if last := m.entries[len(m.entries)-1].value; !isCollection(last) && !style.endsPlainText(closing) && closing[0] != ',' {
 		closing, _ = cutComma(closing)
-		closing = " ," + closing
+		if closing = "," + closing; isBlank(last) {
+			closing = " " + closing
+		}
 	}
 	text.WriteString(closing)
 	s.put(s.gapBefore(m.old, from).start, j.closing.end, text.String())

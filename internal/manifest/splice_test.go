@@ -95,6 +95,7 @@ func flowCases() []spliceCase {
 		{name: "text that ends in a colon", input: "spec: {a:}\n", want: "spec: {a:, t: [{key: x}]}\n"},
 		{name: "such text moves last", input: "spec: {t: [a:, b ]}\n", items: items(item(0)), want: "spec: {t: [a:, ]}\n"},
 		{name: "a dash moves last", input: "spec: {t: [-, b ]}\n", items: items(item(0)), want: "spec: {t: [-, ]}\n"},
+		{name: "a dash ahead of a tab", input: "spec: {t: [-, [], \t]}\n", items: items(item(0)), want: "spec: {t: [-, \t]}\n"},
 		{name: "flow ends in a null", input: "spec: {a: }\n", want: "spec: {a: , t: [{key: x}] }\n"},
 		{name: "tabs in brackets", input: "spec: {\n\ta: 'b'\n}\n", want: "spec: {\n\ta: 'b',\n\tt: [{key: x}]\n}\n"},
 		{name: "flow key alone", input: "spec: {a: 1, t}\n", want: "spec: {a: 1, t: [{key: x}]}\n"},
