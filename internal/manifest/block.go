@@ -26,8 +26,8 @@ func (s *splicer) spliceBlock(m matched, style layout) {
 	}
 	s.appendAheadOfOpenScalar(m)
 	from, count := m.prefix(), entryCount(m.old)
-	if from > 0 && mayEndInBlockScalar(m.old, m.entries[from-1]) {
-		from-- // What comes after it changes, so guardBlockScalars must see it.
+	for from > 0 && mayEndInBlockScalar(m.old, m.entries[from-1]) {
+		from-- // What comes after it may change, so guardBlockScalars must see it.
 	}
 	s.keep(m, from, style)
 	start, end := s.chunkStart(m.old, from, style.indent), s.chunkEnd(m.old, count-1, style.indent)

@@ -52,6 +52,10 @@ func blockCases() []spliceCase {
 		{name: "bare tag", input: "spec:\n  a: &a\n    !\n", want: "spec:\n  a: &a\n    !\n  t:\n  - key: x\n"},
 		{name: "bare tag on the first key", input: "spec: &s\n  ! a: 1\n", want: "spec: &s\n  ! a: 1\n  t:\n  - key: x\n"},
 		{name: "CR meets LF", input: "a: |+\n  b\r\r\nz:\n  |\n  c", path: "t", want: "a: |+\n  b\r\r\nt:\n- key: x\r\nz:\n  |\n  c"},
+		{
+			name: "block scalars in a row", input: "spec:\n  t:\n  - a: |\n      b\u2028  - c: |\n      d",
+			want: "spec:\n  t:\n  - a: \"b\\u2028\"\n  - c: \"d\"\n  - key: x",
+		},
 		{name: "CRLF", input: "spec:\r\n  a: 1\r\n", want: "spec:\r\n  a: 1\r\n  t:\r\n  - key: x\r\n"},
 		{name: "mixed line ends", input: "z: 1\r\nspec:\n  a: 1\n", want: "z: 1\r\nspec:\n  a: 1\n  t:\n  - key: x\n"},
 		{name: "CR", input: "spec:\r  a: 1\r", want: "spec:\r  a: 1\r  t:\r  - key: x\r"},
