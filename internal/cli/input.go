@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -23,6 +22,8 @@ type input struct {
 	files []*manifest.File
 	// list is set if the one file is a ResourceList.
 	list *host.ResourceList
+	// size is in bytes.
+	size int
 }
 
 func (a *app) readInput(args []string) (in input, err error) {
@@ -33,11 +34,10 @@ func (a *app) readInput(args []string) (in input, err error) {
 	if err != nil {
 		return in, err
 	}
-	size := 0
 	for _, file := range read {
-		size += len(file.Data)
+		in.size += len(file.Data)
 	}
-	paceCollector(size)
+	paceCollector(in.size)
 	for _, file := range read {
 		loaded, err := manifest.Load(file.Name, file.Data)
 		if err != nil {
@@ -49,15 +49,13 @@ func (a *app) readInput(args []string) (in input, err error) {
 	return in, err
 }
 
-// paceCollector trades memory for time. Nearly all that a run allocates is
-// short-lived nodes, so a small input is quickest with few collections, while a
-// large one must stay within a few times its size.
-func paceCollector(inputSize int) {
-	if os.Getenv("GOGC") != "" {
-		return
+// documents counts the documents of all files.
+func (in input) documents() int {
+	count := 0
+	for _, file := range in.files {
+		count += len(file.Documents)
 	}
-	const headroom = 32 << 20
-	debug.SetGCPercent(min(max(100*headroom/(inputSize+1), 50), 400))
+	return count
 }
 
 func readsStdin(args []string) bool { return len(args) == 0 || slices.Contains(args, "-") }

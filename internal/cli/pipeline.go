@@ -50,7 +50,7 @@ func (a *app) plan(flags *ruleFlags, args []string, options transform.Options) (
 	if err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(p.files, func(file *manifest.File) bool { return len(file.Documents) > 0 }) {
+	if p.documents() == 0 {
 		a.warn([]transform.Warning{{Message: "the input is empty; if it comes from a pipe, did the command before it fail?"}})
 	}
 	return p.run()
@@ -86,11 +86,10 @@ func (a *app) newPipeline(flags *ruleFlags, args []string, j job) (*pipeline, er
 // run holds a document's nodes only while it works on that document. Where
 // lists depend on each other, that costs a second parse.
 func (p *pipeline) run() (*transform.Plan, error) {
-	count := 0
-	for _, file := range p.files {
-		count += len(file.Documents)
+	if p.onEdit != nil && !p.options.Findings && !p.checks {
+		boundStream(p.input)
 	}
-	planned, waiting := make([]*transform.Document, count), make([]bool, count)
+	planned, waiting := make([]*transform.Document, p.documents()), make([]bool, p.documents())
 	needs := func(d *manifest.Document, apiVersion, kind string) bool {
 		return p.transformer.Needs(apiVersion, kind, d.Contains)
 	}

@@ -85,23 +85,29 @@ func (s *splicer) endsOpen(collection *yaml.Node, i int) bool {
 // chunks returns the text of the entries from an index on. A removed entry takes
 // the comments next to it along, but not those that a blank line sets apart.
 func (s *splicer) chunks(m matched, from int, style layout) []chunk {
-	kept := make([]bool, entryCount(m.old))
+	kept, rewritten := make([]bool, entryCount(m.old)), make([]bool, entryCount(m.old))
 	for _, e := range m.entries[from:] {
 		if e.origin != fresh {
 			kept[e.origin] = true
+		} else if e.rewritten > 0 {
+			rewritten[e.rewritten-1] = true
 		}
 	}
 	var chunks []chunk
 	passed := from
 	leaveComments := func(until int) {
 		for ; passed < until; passed++ {
-			if text := s.commentsApart(m.old, passed, style.indent); !kept[passed] && text != "" {
+			text := s.commentsApart(m.old, passed, style.indent)
+			if rewritten[passed] {
+				text = s.textAbove(m.old, passed, style.indent)
+			}
+			if !kept[passed] && text != "" {
 				chunks = append(chunks, chunk{matchedEntry{origin: fresh}, text})
 			}
 		}
 	}
 	for _, e := range m.entries[from:] {
-		leaveComments(e.origin)
+		leaveComments(max(e.origin, e.rewritten))
 		chunks = append(chunks, chunk{e, s.chunkText(m.old, e, style)})
 	}
 	leaveComments(len(kept))
@@ -167,6 +173,15 @@ func (s *splicer) commentsApart(collection *yaml.Node, i, indent int) string {
 		return text
 	}
 	return ""
+}
+
+// textAbove returns the comments and blank lines of an entry's chunk that lie above the entry.
+func (s *splicer) textAbove(collection *yaml.Node, i, indent int) string {
+	start, own := s.chunkStart(collection, i, indent), s.entryStart(collection, i)
+	if s.lineStart(own) <= start {
+		return ""
+	}
+	return s.slice(start, s.previousLineEnd(own))
 }
 
 // guardBlockScalars writes an entry anew, in quotes, if it ends in a block scalar

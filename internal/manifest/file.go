@@ -26,7 +26,11 @@ func Load(name string, data []byte) (*File, error) {
 		return nil, located(name, "", err)
 	}
 	file := &File{Name: name, text: text}
-	sources := withoutHelmReport(yamlnode.Split(text))
+	sources, err := yamlnode.Split(text)
+	if err != nil {
+		return nil, located(name, "", err)
+	}
+	sources = withoutHelmReport(sources)
 	documents := make([]Document, len(sources))
 	file.Documents = make([]*Document, len(sources))
 	for i, source := range sources {

@@ -14,6 +14,8 @@ type matched struct {
 type matchedEntry struct {
 	entry
 	origin int
+	// rewritten counts the original entries up to the one that this writes anew, if it does.
+	rewritten int
 }
 
 // match knows an entry by its position, which an edited copy inherits.
@@ -34,10 +36,10 @@ func (s *splicer) match(old, edited *yaml.Node) matched {
 				origin = index
 			}
 		}
+		m.entries[i] = matchedEntry{entry: e, origin: origin}
 		if origin != fresh && !s.canPatch(old, entryOf(old, origin), e) {
-			origin = fresh
+			m.entries[i].origin, m.entries[i].rewritten = fresh, origin+1
 		}
-		m.entries[i] = matchedEntry{e, origin}
 	}
 	return m
 }

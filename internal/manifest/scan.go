@@ -103,10 +103,13 @@ func (s *scanner) mayPass(d *Document, err error) bool {
 	text, kinds := d.source.Text, bytes.Count(d.source.Text, []byte("kind"))
 	if found := (header{guessField(text, "apiVersion", false), guessField(text, "kind", false)}); found.kind != "" {
 		// With more than one, the guess may have read a nested field, or missed a second object.
-		return kinds == 1 && found.isObject() && !s.wants(d, found.apiVersion, found.kind)
+		return kinds == 1 && found.isObject() && isWord(found.apiVersion) && isWord(found.kind) && !s.wants(d, found.apiVersion, found.kind)
 	}
 	return text[0] != '{' && !d.Contains("kind:") && !d.Contains("apiVersion")
 }
+
+// isWord is false for a guess that took in a stray character, and so hides what was meant.
+func isWord(text string) bool { return simpleValue([]byte(" "+text)) == text }
 
 // isObject does not ask for an apiVersion: what lacks one is for the cluster to refuse.
 func isObject(root *yaml.Node) bool { return yamlnode.Text(yamlnode.Get(root, "kind")) != "" }

@@ -26,6 +26,7 @@ func blockCases() []spliceCase {
 		{name: "list style from elsewhere", input: "m:\n  l:\n    - a\nspec:\n  a: 1\n", want: "m:\n  l:\n    - a\nspec:\n  a: 1\n  t:\n    - key: x\n"},
 		{name: "indented root", input: "  spec:\n     a: 1\n", want: "  spec:\n     a: 1\n     t:\n     - key: x\n"},
 		{name: "null", input: "spec:\n  t:\n  z: 1\n", want: "spec:\n  t:\n  - key: x\n  z: 1\n"},
+		{name: "explicit key", input: "spec:\n  a: 1\n\n  # c\n  ? t\n", want: "spec:\n  a: 1\n\n  # c\n  t:\n  - key: x\n"},
 		{name: "null with comment", input: "spec:\n  t: null # c\n", want: "spec:\n  t: # c\n  - key: x\n"},
 		{name: "tilde at the end", input: "spec:\n  t: ~", want: "spec:\n  t:\n  - key: x"},
 		{name: "null on the way", input: "a:\n   spec: # c\n   z: 1\n", path: "a.spec.t", want: "a:\n   spec: # c\n      t:\n      - key: x\n   z: 1\n"},

@@ -22,8 +22,12 @@ func ParseAll(data []byte) ([]*yaml.Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	sources, err := Split(text)
+	if err != nil {
+		return nil, err
+	}
 	var roots []*yaml.Node
-	for _, source := range Split(text) {
+	for _, source := range sources {
 		root, err := source.Parse()
 		if err != nil {
 			return nil, err

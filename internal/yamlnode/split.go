@@ -5,6 +5,9 @@ import (
 	"encoding/json"
 )
 
+// maxDocuments bounds memory, since a document costs far more than its few bytes.
+const maxDocuments = 2_000_000
+
 // Source is the text of one document that has content.
 type Source struct {
 	// Text runs from the line where the content starts to the next document marker.
@@ -21,18 +24,23 @@ type Source struct {
 
 // Split finds the documents of a YAML stream, or of JSON values one after
 // another, without parsing or copying them. Empty documents are left out.
-func Split(text []byte) []Source {
+// An error is a *SyntaxError.
+func Split(text []byte) ([]Source, error) {
 	s := splitter{text: text, start: -1, directives: -1}
 	for at, line := range Lines(text) {
 		if at == 0 || text[at-1] <= '\r' { // Editors show no new line after NEL, LS and PS.
 			s.line++
 		}
 		if s.start < 0 || s.directives >= 0 || len(line) > 0 && mayEndDocument(line[0]) {
-			s.read(at, line)
+			if s.read(at, line); len(s.sources) > maxDocuments {
+				break
+			}
 		}
 	}
-	s.finish(len(text))
-	return s.sources
+	if s.finish(len(text)); len(s.sources) > maxDocuments {
+		return nil, &SyntaxError{s.sources[maxDocuments].Line, "the file has more than 2 million documents, which is the limit; split it over several runs"}
+	}
+	return s.sources, nil
 }
 
 func mayEndDocument(first byte) bool {
@@ -103,7 +111,7 @@ func (s *splitter) finish(end int) {
 	}
 	source := Source{Text: s.text[s.start:end], Offset: s.start, Line: s.startLine, Head: s.text[min(s.head, s.start):s.start], tags: string(s.tags)}
 	s.start = -1
-	for len(source.Text) > 0 {
+	for len(source.Text) > 0 && len(s.sources) <= maxDocuments {
 		value, rest, ok := cutJSON(source)
 		if !ok {
 			s.sources = append(s.sources, source)

@@ -2,6 +2,7 @@ package yamlnode
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"sort"
 	"strconv"
@@ -36,7 +37,27 @@ func (s Source) explain(err error, added int) *SyntaxError {
 	if action := s.templateLine(line); action > 0 {
 		return &SyntaxError{s.Line + action - 1, unrendered}
 	}
-	return &SyntaxError{s.Line + line - 1, "invalid YAML: " + problem + "; " + wayOut(problem)}
+	return &SyntaxError{s.Line + line - 1, "invalid YAML: " + problem + "; " + cmp.Or(s.pasteDamage(line), wayOut(problem))}
+}
+
+// pasteDamage gives the way out if the faulty line, or the one before it, has
+// what text picks up on its way through a web page, a chat or an editor.
+func (s Source) pasteDamage(fault int) string {
+	number := 0
+	for _, line := range Lines(s.Text) {
+		switch number++; {
+		case number > fault:
+			return ""
+		case number < fault-1:
+		case hasPrefix(line, "```"):
+			return "remove the Markdown fence (```)"
+		case hasPrefix(bytes.TrimLeft(line, " \t"), "//"):
+			return "// starts no comment in YAML or JSON; remove it"
+		case bytes.Contains(line, []byte("\u00a0")):
+			return "replace the no-break space (U+00A0) on line " + strconv.Itoa(s.Line+number-1) + " with a plain one"
+		}
+	}
+	return ""
 }
 
 // faultLine finds the shortest run of lines that fails in the same way. The
