@@ -14,6 +14,7 @@ func TestPackagesImportOnlyThoseBeforeThem(t *testing.T) {
 		"internal/yamlnode", "internal/terminal", "internal/toleration", "internal/workload", "internal/check",
 		"functionconfig", "pkg/transform", "pkg/kptfn",
 		"internal/manifest", "internal/files", "internal/host", "internal/patches", "internal/render", "internal/cli",
+		"internal/seeded",
 	}
 	lastWithoutIO := slices.Index(order, "internal/manifest")
 	for _, root := range []string{"internal", "functionconfig", "pkg"} {

@@ -123,6 +123,9 @@ func TestOtherProgramsApplyTheDiff(t *testing.T) {
 	for _, command := range [][]string{{"patch", "-p0", "--batch"}, {"git", "apply", "-p0"}} {
 		t.Run(command[0], func(t *testing.T) {
 			if _, err := exec.LookPath(command[0]); err != nil {
+				if os.Getenv("CI") != "" {
+					t.Fatal(err)
+				}
 				t.Skip(err)
 			}
 			inTree(t, "d/other")

@@ -3,9 +3,7 @@ package manifest
 import (
 	"bytes"
 	"encoding/json"
-	"flag"
 	"fmt"
-	"os"
 	"reflect"
 	"strings"
 	"testing"
@@ -13,18 +11,11 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 	helmyaml "sigs.k8s.io/yaml"
 
+	"github.com/tolerate-fn/tolerate/internal/seeded"
 	"github.com/tolerate-fn/tolerate/internal/yamlnode"
 )
 
-// TestMain fixes the property tests' seed; -rapid.seed and -rapid.checks still override it.
-func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "600", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
-		}
-	}
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { seeded.Main(m, 600) }
 
 // failer is what testing.T and rapid.T share.
 type failer interface {

@@ -1,24 +1,16 @@
 package toleration
 
 import (
-	"flag"
-	"os"
 	"slices"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	"pgregory.net/rapid"
+
+	"github.com/tolerate-fn/tolerate/internal/seeded"
 )
 
-// TestMain sets defaults that the command line can override.
-func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "5000", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
-		}
-	}
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { seeded.Main(m, 5000) }
 
 func anyList() *rapid.Generator[[]Entry] {
 	return rapid.SliceOfN(rapid.Custom(func(t *rapid.T) Entry {

@@ -1,26 +1,17 @@
 package transform_test
 
 import (
-	"flag"
-	"os"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 	"sigs.k8s.io/kustomize/kyaml/kio"
 
+	"github.com/tolerate-fn/tolerate/internal/seeded"
 	"github.com/tolerate-fn/tolerate/pkg/transform"
 )
 
-// TestMain sets defaults that the command line can override.
-func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "400", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
-		}
-	}
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { seeded.Main(m, 400) }
 
 func drawList(t *rapid.T, least int) string {
 	entries := rapid.SliceOfN(rapid.SampledFrom([]string{
