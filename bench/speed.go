@@ -50,7 +50,7 @@ func (b *bench) besidePeers(label, input string) ([]string, error) {
 		{name: "kustomize", command: []string{"kustomize", "build", "."}, check: loosely},
 		{name: "kyaml", command: []string{b.roundTrip, kinds, list, inputFile}, check: loosely},
 	}
-	if err := b.race(contenders...); err != nil {
+	if err := b.race(b.budget, contenders...); err != nil {
 		return nil, err
 	}
 	ours := contenders[0].median()
@@ -103,7 +103,8 @@ func (b *bench) scaling(label string, generate func(int) string, arguments ...st
 			check:   func(output []byte) error { return checkEdits(itemsOf(output), count) },
 		})
 	}
-	if err := b.race(sizes...); err != nil {
+	// The ratio needs several runs of the large input too.
+	if err := b.race(scale/2*b.budget, sizes...); err != nil {
 		return nil, err
 	}
 	small, large := sizes[0].median(), sizes[1].median()

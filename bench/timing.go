@@ -30,7 +30,7 @@ func median(times []time.Duration) time.Duration {
 
 // race checks each contender's output, which also warms the caches, and then
 // times them in turns, so that a change in the machine's load falls on all.
-func (b *bench) race(contenders ...*contender) error {
+func (b *bench) race(budget time.Duration, contenders ...*contender) error {
 	for _, c := range contenders {
 		var output bytes.Buffer
 		first, err := b.time(c, &output)
@@ -40,13 +40,13 @@ func (b *bench) race(contenders ...*contender) error {
 		if err := c.check(output.Bytes()); err != nil {
 			return fmt.Errorf("%s %w", c.name, err)
 		}
-		if first > b.budget { // Warm caches mean nothing to a run this long.
+		if first > budget { // Warm caches mean nothing to a run this long.
 			c.times, c.spent = []time.Duration{first}, first
 		}
 	}
 	for range mostTurns {
 		for _, c := range contenders {
-			if c.spent > b.budget {
+			if c.spent > budget {
 				continue
 			}
 			elapsed, err := b.time(c, nil)

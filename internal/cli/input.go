@@ -35,16 +35,13 @@ func (a *app) readInput(args []string) (in input, err error) {
 		return in, err
 	}
 	for _, file := range read {
-		in.size += len(file.Data)
-	}
-	paceCollector(in.size)
-	for _, file := range read {
 		loaded, err := manifest.Load(file.Name, file.Data)
 		if err != nil {
 			return in, err
 		}
-		in.files = append(in.files, loaded)
+		in.files, in.size = append(in.files, loaded), in.size+len(file.Data)
 	}
+	paceCollector(in, false)
 	in.list, err = host.FindResourceList(in.files)
 	return in, err
 }

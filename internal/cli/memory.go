@@ -5,29 +5,24 @@ import (
 	"runtime/debug"
 )
 
-// Nearly all that a run allocates is short-lived nodes, so it is quickest with
-// few collections. These settings give way to the user's own.
-const (
-	relaxedPercent = 400
-	frugalPercent  = 50
-)
-
-func collectorIsOurs() bool { return os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" }
-
-// paceCollector lets a small input's heap grow the most.
-func paceCollector(inputSize int) {
-	const headroom = 32 << 20
-	if collectorIsOurs() {
-		debug.SetGCPercent(min(max(100*headroom/(inputSize+1), frugalPercent), relaxedPercent))
-	}
-}
-
-// boundStream keeps the rewrite of a long stream within four times its size. It
-// would only slow down an input of few documents, whose nodes are all in use at once.
-func boundStream(in input) {
-	const longStream, leastLimit = 1000, 128 << 20
-	if collectorIsOurs() && in.documents() >= longStream {
-		debug.SetGCPercent(relaxedPercent)
+// paceCollector trades memory for time, unless the user has done so. lean says
+// that the run keeps next to nothing of a document once it is done with it.
+func paceCollector(in input, lean bool) {
+	const (
+		frugal, relaxed, lazy = 50, 400, 1600
+		longStream            = 1000
+		headroom, leastLimit  = 32 << 20, 128 << 20
+	)
+	switch {
+	case os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "":
+	case in.documents() == 1:
+		// All nodes of a List are in use to the end, so collecting frees little.
+		debug.SetGCPercent(relaxed)
+	case lean && in.documents() >= longStream:
+		// The limit keeps the process within four times the input's size.
+		debug.SetGCPercent(lazy)
 		debug.SetMemoryLimit(max(int64(in.size)*10/3, leastLimit))
+	default:
+		debug.SetGCPercent(min(max(100*headroom/(in.size+1), frugal), relaxed))
 	}
 }

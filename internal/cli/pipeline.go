@@ -86,9 +86,7 @@ func (a *app) newPipeline(flags *ruleFlags, args []string, j job) (*pipeline, er
 // run holds a document's nodes only while it works on that document. Where
 // lists depend on each other, that costs a second parse.
 func (p *pipeline) run() (*transform.Plan, error) {
-	if p.onEdit != nil && !p.options.Findings && !p.checks {
-		boundStream(p.input)
-	}
+	paceCollector(p.input, p.onEdit != nil && !p.options.Findings && !p.checks)
 	planned, waiting := make([]*transform.Document, p.documents()), make([]bool, p.documents())
 	needs := func(d *manifest.Document, apiVersion, kind string) bool {
 		return p.transformer.Needs(apiVersion, kind, d.Contains)
