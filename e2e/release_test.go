@@ -48,8 +48,9 @@ func TestRelease(t *testing.T) {
 	t.Run("platforms", r.checkPlatforms)
 	t.Run("archive", func(t *testing.T) {
 		s := newSandbox(t)
-		s.succeed(onPath(t, "tar"), "-xzf", r.archive(thisPlatform))
-		checkInstalled(s, s.path("tolerate"), "v"+r.version)
+		unpacked := t.TempDir()
+		s.succeed(onPath(t, "tar"), "-xzf", r.archive(thisPlatform), "-C", unpacked)
+		checkInstalled(s, filepath.Join(unpacked, "tolerate"), "v"+r.version)
 	})
 	t.Run("plugin archive", func(t *testing.T) { forEachHelm(t, helm4Versions, r.checkPluginArchive) })
 }
@@ -101,6 +102,7 @@ func (r release) checkPlatforms(t *testing.T) {
 		}
 		checkBuiltFor(t, s.path("plain/"+program), p.os, p.arch)
 		checkMentions(t, s.read("plain/docs/install.md"), "tolerate setup")
+		checkMentions(t, s.read("plain/examples/README.md"), "csi-hooks")
 
 		s.succeed(onPath(t, "tar"), "-xzf", r.pluginArchive(p))
 		checkBuiltFor(t, s.path("tolerate/"+program), p.os, p.arch)
