@@ -79,7 +79,7 @@ func (v value) kinds() string {
 }
 
 func (v value) hooks() []string {
-	choices := append([]string{workload.AnyHook, workload.NoHook}, workload.Events()...)
+	choices := workload.HookChoices()
 	var hooks []string
 	for _, item := range v.items() {
 		for _, word := range item.words() {

@@ -63,7 +63,6 @@ func onCordonedNode(list []toleration.Entry, hook bool) []fault {
 }
 
 func onDeadNode(list []toleration.Entry) []fault {
-	const usualSeconds = 300
 	unreachable := corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoExecute}
 	if toleration.EvictedAfter(list, unreachable) != nil {
 		return nil
@@ -71,7 +70,7 @@ func onDeadNode(list []toleration.Entry) []fault {
 	var limits []toleration.Entry
 	for _, taint := range toleration.NodeFailures() {
 		if toleration.EvictedAfter(list, taint) == nil {
-			limits = append(limits, retimed(list, taint, new(int64(usualSeconds))))
+			limits = append(limits, retimed(list, taint, new(int64(toleration.DefaultSeconds))))
 		}
 	}
 	message := fmt.Sprintf("tolerating %s with no time limit keeps its pods on an unreachable node for ever",

@@ -27,9 +27,6 @@ type input struct {
 }
 
 func (a *app) readInput(args []string) (in input, err error) {
-	if a.wouldWait(args) {
-		return in, errNoInput
-	}
 	read, err := files.ReadManifests(args, a.stdin)
 	if err != nil {
 		return in, err
@@ -57,10 +54,15 @@ func (in input) documents() int {
 
 func readsStdin(args []string) bool { return len(args) == 0 || slices.Contains(args, "-") }
 
-// wouldWait reports whether the only input is a person who has not asked to type it.
-func (a *app) wouldWait(args []string) bool {
-	file, ok := a.stdin.(*os.File)
-	return ok && len(args) == 0 && term.IsTerminal(int(file.Fd()))
+// needingInput wraps a command that reads manifests, so that it does not wait
+// for a person who has not asked to type them.
+func (a *app) needingInput(run func(*cobra.Command, []string) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		if file, ok := a.stdin.(*os.File); ok && len(args) == 0 && term.IsTerminal(int(file.Fd())) {
+			return helpInstead(command)
+		}
+		return run(command, args)
+	}
 }
 
 // helpInstead answers a call without input. With flags, something was meant to happen.

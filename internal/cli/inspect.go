@@ -57,10 +57,7 @@ evicted or are kept off. It needs no rules, and changes nothing.`,
 
   kubectl get nodes -o json > nodes.json
   tolerate explain -c rules.yaml --nodes nodes.json manifests/`,
-		RunE: func(command *cobra.Command, args []string) error {
-			if a.wouldWait(args) {
-				return helpInstead(command)
-			}
+		RunE: a.needingInput(func(_ *cobra.Command, args []string) error {
 			plan, failure := a.inspect(&flags, args)
 			if plan == nil {
 				return failure
@@ -69,7 +66,7 @@ evicted or are kept off. It needs no rules, and changes nothing.`,
 				return err
 			}
 			return failure
-		},
+		}),
 	}
 	flags.bind(command)
 	return command
@@ -98,12 +95,9 @@ Findings:
 
   # Fail unless everything can run, and stay, on a node with this taint
   tolerate check -c rules.yaml --taint dedicated=infra:NoExecute --fail-on error,evicted manifests/`,
-		RunE: func(command *cobra.Command, args []string) error {
-			if a.wouldWait(args) {
-				return helpInstead(command)
-			}
+		RunE: a.needingInput(func(_ *cobra.Command, args []string) error {
 			return a.check(&flags, args)
-		},
+		}),
 	}
 	flags.bind(command)
 	command.Flags().StringArrayVar(&flags.failOn, "fail-on", nil,

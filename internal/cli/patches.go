@@ -24,12 +24,9 @@ changed that list. Render with the release's own name, namespace and values:
 kustomize is silent about a target that fits nothing.`,
 		Example:           `  helm template shop ./chart -n shop | tolerate patches -n shop -c rules.yaml`,
 		ValidArgsFunction: cobra.FixedCompletions(manifestExtensions(), cobra.ShellCompDirectiveFilterFileExt),
-		RunE: func(command *cobra.Command, args []string) error {
-			if a.wouldWait(args) {
-				return helpInstead(command)
-			}
+		RunE: a.needingInput(func(_ *cobra.Command, args []string) error {
 			return a.printPatches(&flags, args)
-		},
+		}),
 	}
 	flags.bind(command)
 	return command

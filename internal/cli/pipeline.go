@@ -87,7 +87,7 @@ func (a *app) newPipeline(flags *ruleFlags, args []string, j job) (*pipeline, er
 // lists depend on each other, that costs a second parse.
 func (p *pipeline) run() (*transform.Plan, error) {
 	paceCollector(p.input, p.onEdit != nil && !p.options.Findings && !p.checks)
-	planned, waiting := make([]*transform.Document, p.documents()), make([]bool, p.documents())
+	planned := make([]*transform.Document, p.documents())
 	needs := func(d *manifest.Document, apiVersion, kind string) bool {
 		return p.transformer.Needs(apiVersion, kind, d.Contains)
 	}
@@ -103,19 +103,22 @@ func (p *pipeline) run() (*transform.Plan, error) {
 		if err != nil {
 			return err
 		}
-		planned[d.Index()], waiting[d.Index()] = document, !document.Ready()
+		planned[d.Index()] = document
 		return p.apply(d, document, root)
 	})
 	if err != nil {
 		return nil, err
 	}
-	plan, err := p.transformer.Plan(slices.DeleteFunc(slices.Clone(planned), func(d *transform.Document) bool { return d == nil }))
-	if err != nil || p.onEdit == nil || !slices.Contains(waiting, true) {
+	read := slices.DeleteFunc(slices.Clone(planned), func(d *transform.Document) bool { return d == nil })
+	// The rules decide whether documents are ready before the plan, so all are or none is.
+	applied := len(read) == 0 || read[0].Ready()
+	plan, err := p.transformer.Plan(read)
+	if err != nil || p.onEdit == nil || applied {
 		return plan, err
 	}
-	pending := func(d *manifest.Document, _, _ string) bool { return waiting[d.Index()] }
+	pending := func(d *manifest.Document, _, _ string) bool { return planned[d.Index()] != nil }
 	err = p.scan(pending, func(d *manifest.Document, root *yaml.Node) error {
-		if !waiting[d.Index()] {
+		if planned[d.Index()] == nil {
 			return nil
 		}
 		return p.apply(d, planned[d.Index()], root)

@@ -53,11 +53,10 @@ func (a *app) rewrite(command *cobra.Command, flags *rewriteFlags, args []string
 	p, err := a.newPipeline(&flags.ruleFlags, args, job{
 		options: transform.Options{Findings: flags.report != ""},
 		onEdit: func(o outcome) error {
-			if p.list != nil {
-				editedList = o.edited
-			} else if o.edited != o.original {
+			if p.list == nil {
 				return o.source.Rewrite(o.original, o.edited)
 			}
+			editedList = o.edited
 			return nil
 		},
 	})

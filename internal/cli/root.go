@@ -42,12 +42,9 @@ Exit status: 0 done, 1 a gate failed, 2 bad input, rules or usage.`,
 		Version:           version(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
-		RunE: func(command *cobra.Command, args []string) error {
-			if a.wouldWait(args) {
-				return helpInstead(command)
-			}
+		RunE: a.needingInput(func(command *cobra.Command, args []string) error {
 			return a.rewrite(command, &flags, args)
-		},
+		}),
 	}
 	flags.bind(root)
 	root.SetIn(a.stdin)

@@ -37,10 +37,7 @@ func (f *ruleFlags) bind(command *cobra.Command) {
 		{name: "default", usage: "put an `ENTRY` where the list is absent or empty; repeatable"},
 		{name: "kind", usage: "only for workloads of this `KIND`; repeatable", choices: workload.BuiltInKinds()},
 		{name: "name", usage: "only for workloads whose whole name matches a `REGEXP`"},
-		{
-			name: "hook", usage: "only for hooks of an `EVENT`, or any, or none; repeatable",
-			choices: append([]string{workload.AnyHook, workload.NoHook}, workload.Events()...),
-		},
+		{name: "hook", usage: "only for hooks of an `EVENT`, or any, or none; repeatable", choices: workload.HookChoices()},
 		{name: "selector", short: "l", usage: "only for workloads whose labels fit a `SELECTOR`"},
 		{name: "if-no-match", usage: "`RESPONSE` if the flags pick nothing: ignore, warn or fail", choices: []string{"ignore", "warn", "fail"}},
 	} {

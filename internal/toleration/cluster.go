@@ -6,7 +6,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-const defaultSeconds = 300
+// DefaultSeconds is how long Kubernetes lets a pod stay on a failed node.
+const DefaultSeconds = 300
 
 // NodeFailures returns the taints of a node that is not ready or not reachable.
 func NodeFailures() []corev1.Taint {
@@ -53,7 +54,7 @@ func Admitted(list []Entry) []Entry {
 			return (entry.Key == taint.Key || entry.Key == "") && (entry.Effect == taint.Effect || entry.Effect == "")
 		}) {
 			timed := For(taint)
-			timed.TolerationSeconds = new(int64(defaultSeconds))
+			timed.TolerationSeconds = new(int64(DefaultSeconds))
 			list = append(slices.Clip(list), timed)
 		}
 	}

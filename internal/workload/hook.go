@@ -32,10 +32,13 @@ func HelmEvents() []string {
 	}
 }
 
-// Events lists the hook events of Helm and of Argo CD.
-func Events() []string {
+// events lists the hook events of Helm and of Argo CD.
+func events() []string {
 	return append(HelmEvents(), "PreSync", "Sync", "PostSync", "SyncFail", "PreDelete", "PostDelete", "Skip")
 }
+
+// HookChoices lists what a selector may ask for.
+func HookChoices() []string { return append([]string{AnyHook, NoHook}, events()...) }
 
 // SpellEvent returns the event's usual spelling, or else the word itself.
 func SpellEvent(word string) string {
@@ -43,7 +46,7 @@ func SpellEvent(word string) string {
 	if strings.EqualFold(word, "test-success") {
 		return "test"
 	}
-	return toleration.Spell(word, Events())
+	return toleration.Spell(word, events())
 }
 
 func readHooks(annotations *yaml.Node) []string {

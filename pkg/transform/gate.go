@@ -46,7 +46,12 @@ func (t *Transformer) inspect(plan *Plan, documents []*Document) (failures []str
 	for _, document := range documents {
 		in.unreached = append(in.unreached, document.unreached...)
 	}
-	shown := check.Run(in.checked, t.shownCluster())
+	shownTaints := t.shownTaints()
+	cluster := taintedNode(shownTaints)
+	if t.options.Nodes != nil {
+		cluster = check.NewCluster(t.options.Nodes)
+	}
+	shown := check.Run(in.checked, cluster)
 	plan.placements = shown.Placements
 	for _, group := range shown.Groups {
 		plan.NodeGroups = append(plan.NodeGroups, NodeGroup(group))
@@ -59,7 +64,11 @@ func (t *Transformer) inspect(plan *Plan, documents []*Document) (failures []str
 		places[finding] = i
 	}
 	for _, g := range t.gates {
-		findings, err := in.findings(check.Run(in.checked, taintedNode(g.taints)), []gate{g})
+		result := shown
+		if t.options.Nodes != nil || !slices.Equal(g.taints, shownTaints) {
+			result = check.Run(in.checked, taintedNode(g.taints))
+		}
+		findings, err := in.findings(result, []gate{g})
 		if err != nil {
 			return nil, err
 		}
@@ -78,18 +87,15 @@ func (t *Transformer) inspect(plan *Plan, documents []*Document) (failures []str
 	return failures, nil
 }
 
-// shownCluster is the caller's nodes, or else the last node that a spec.check describes.
-func (t *Transformer) shownCluster() *check.Cluster {
-	if t.options.Nodes != nil {
-		return check.NewCluster(t.options.Nodes)
-	}
+// shownTaints is the caller's taints, or else those of the last spec.check that has any.
+func (t *Transformer) shownTaints() []corev1.Taint {
 	taints := t.options.Taints
 	for _, g := range slices.Backward(t.gates) {
 		if len(taints) == 0 {
 			taints = g.taints
 		}
 	}
-	return taintedNode(taints)
+	return taints
 }
 
 func taintedNode(taints []corev1.Taint) *check.Cluster {
