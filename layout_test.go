@@ -4,19 +4,18 @@ import (
 	"go/build"
 	"io/fs"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 )
 
 func TestPackagesImportOnlyThoseBeforeThem(t *testing.T) {
-	order := []string{
-		"internal/yamlnode", "internal/terminal", "internal/toleration", "internal/workload", "internal/check",
-		"functionconfig", "pkg/transform", "pkg/kptfn",
-		"internal/manifest", "internal/files", "internal/host", "internal/patches", "internal/render", "internal/cli",
-		"internal/seeded",
+	var order []string
+	for _, row := range regexp.MustCompile("(?m)^\\| `(\\S+)`").FindAllStringSubmatch(readText(t, "docs/architecture.md"), -1) {
+		order = append(order, row[1])
 	}
-	lastWithoutIO := slices.Index(order, "internal/manifest")
+	lastWithoutIO := slices.Index(order, "internal/patches")
 	for _, root := range []string{"internal", "functionconfig", "pkg"} {
 		err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 			if err != nil || !entry.IsDir() {
@@ -25,7 +24,7 @@ func TestPackagesImportOnlyThoseBeforeThem(t *testing.T) {
 			imported, _ := build.ImportDir(path, 0)
 			place := slices.Index(order, filepath.ToSlash(path))
 			if place < 0 && len(imported.GoFiles) > 0 {
-				t.Errorf("%s has no place in the order; add it here and in docs/architecture.md", path)
+				t.Errorf("%s has no place in the order; add it to docs/architecture.md", path)
 			}
 			for _, name := range imported.Imports {
 				own, isOwn := strings.CutPrefix(name, "github.com/tolerate-fn/tolerate/")

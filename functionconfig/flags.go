@@ -10,6 +10,7 @@ import (
 
 	"github.com/tolerate-fn/tolerate/internal/terminal"
 	"github.com/tolerate-fn/tolerate/internal/yamlnode"
+	"github.com/tolerate-fn/tolerate/internal/yamltext"
 )
 
 func flagNames() []string {
@@ -87,7 +88,7 @@ func (v value) parsed() (value, bool) {
 		// YAML would see an alias; the notation has the better message.
 		return v, true
 	}
-	documents, err := yamlnode.ParseAll([]byte(text))
+	documents, err := yamltext.ParseAll([]byte(text))
 	if err != nil || len(documents) != 1 {
 		v.fail("%q is not an entry; write key=value:Effect, or YAML such as '{key: gpu, operator: Exists}'", text)
 		return v, false

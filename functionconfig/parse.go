@@ -12,6 +12,7 @@ import (
 
 	"github.com/tolerate-fn/tolerate/internal/terminal"
 	"github.com/tolerate-fn/tolerate/internal/yamlnode"
+	"github.com/tolerate-fn/tolerate/internal/yamltext"
 )
 
 const (
@@ -56,8 +57,8 @@ func File(name string, data []byte) Source {
 			file.fail("is larger than 4 MiB, the limit for rules; is it a manifest?")
 			return
 		}
-		documents, err := yamlnode.ParseAll(data)
-		if syntax, ok := errors.AsType[*yamlnode.SyntaxError](err); ok {
+		documents, err := yamltext.ParseAll(data)
+		if syntax, ok := errors.AsType[*yamltext.SyntaxError](err); ok {
 			file.line = syntax.Line
 			file.fail("%s", syntax.Message)
 		} else if err != nil {

@@ -15,7 +15,7 @@ export TOLERATE_VERSION=${version#v}
 
 # The manifest of `tolerate setup helm`. It waits in bin/, because GoReleaser wants dist/ empty.
 mkdir -p bin
-sed "s/@VERSION@/$TOLERATE_VERSION/" internal/host/plugin.yaml >bin/plugin.yaml
+sed "s/@VERSION@/$TOLERATE_VERSION/" internal/install/plugin.yaml >bin/plugin.yaml
 trap 'rm -f bin/plugin.yaml' EXIT
 
 # One target at a time: the compiler already uses every core.

@@ -17,7 +17,7 @@ func BenchmarkLargeCluster(b *testing.B) {
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				plan := planWith(b, "", parse(b, manifests), transform.Options{Nodes: cluster})
+				plan := planWith(b, transform.Finding{}, parse(b, manifests), transform.Options{Nodes: cluster})
 				if err := write(plan); err != nil {
 					b.Fatal(err)
 				}

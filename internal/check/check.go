@@ -1,30 +1,28 @@
-// Package check says what a cluster will do with the workloads' tolerations:
-// where their pods can run, and what will go wrong.
+// Package check says what will go wrong with the workloads' scheduling in a cluster, and how to mend it.
 package check
 
 import (
-	corev1 "k8s.io/api/core/v1"
-
+	"github.com/tolerate-fn/tolerate/internal/placement"
 	"github.com/tolerate-fn/tolerate/internal/toleration"
 	"github.com/tolerate-fn/tolerate/internal/workload"
+	"github.com/tolerate-fn/tolerate/internal/yamlnode"
 )
 
 // Subject is a workload to be judged.
 type Subject struct {
 	Workload *workload.Workload
-	// List is the workload's list after the rules.
-	List []toleration.Entry
-	// Scheduling may be nil, for pods that ask nothing of a node.
-	Scheduling *Scheduling
+	// Scheduling is the workload's after the rules.
+	workload.Scheduling
 }
 
 // Finding is something that will go wrong in a cluster, or may.
 type Finding struct {
 	ID, Severity string
 	Object       workload.Object
-	// Fix is an item for the part of a rules file that FixSection names, or else a sentence.
-	FieldPath, Message, Fix string
-	// Subject is an index into Run's subjects, or -1 for a finding of Unreached.
+	Path         yamlnode.Path
+	Message      string
+	Fix          Fix
+	// Subject is an index into Run's subjects, or -1 for a finding of InObject.
 	Subject int
 }
 
@@ -32,57 +30,100 @@ type Finding struct {
 type Result struct {
 	// Findings are in the order of their subjects.
 	Findings []Finding
-	Groups   []NodeGroup
-	// Placements has a row for each subject and a column for each group. The row
-	// is nil if the subject's list is malformed, or is not what its pods get.
-	// Subjects that are placed alike share a row.
-	Placements [][]Placement
+	Groups   []placement.NodeGroup
+	// Fits has an item for each subject. It is nil without a cluster, and where the pods' scheduling is not known.
+	Fits []*placement.Fit
 }
 
-// Run judges the subjects. Without a cluster, it leaves placement out.
-func Run(subjects []Subject, cluster *Cluster) Result {
-	placed := cluster.place(subjects)
-	result := Result{Groups: placed.groups, Placements: make([][]Placement, len(subjects))}
-	names := newNamer(subjects)
-	shared := sharedTolerations(subjects)
+// fault is what a definition's test finds. Path is set only by the test of an object.
+type fault struct {
+	message string
+	fix     Fix
+	path    yamlnode.Path
+}
+
+// trial is a subject with what the tests need to know of the rest of the run.
+type trial struct {
+	Subject
+	// pod is nil where the pods' scheduling is not known.
+	pod *placement.Pod
+	// shared holds the tolerations that all ordinary workloads have.
+	shared []toleration.Entry
+}
+
+// Run judges the subjects. With a nil cluster, it leaves placement out.
+func Run(subjects []Subject, cluster *placement.Cluster) Result {
+	result := Result{Fits: make([]*placement.Fit, len(subjects))}
+	pods := make([]*placement.Pod, len(subjects))
 	for i, subject := range subjects {
-		faults := subject.listFaults()
-		if subject.known() {
-			faults = append(faults, subject.hookLacks(shared)...)
+		pods[i] = placement.PodOf(subject.Workload, subject.Scheduling)
+	}
+	if cluster != nil {
+		result.Fits, result.Groups = cluster.Place(pods)
+	}
+	names, shared := newNamer(subjects), sharedTolerations(subjects, pods)
+	// Pods that are alike share a fit, and its tests go through all nodes.
+	ofFit := map[*placement.Fit][][]fault{nil: make([][]fault, len(Definitions))}
+	for i, subject := range subjects {
+		w, fit := subject.Workload, result.Fits[i]
+		if ofFit[fit] == nil {
+			ofFit[fit] = testFit(fit)
 		}
-		if pods := placed.pods[i]; pods != nil {
-			result.Placements[i] = pods.row
-			faults = append(faults, placed.faults(pods)...)
-		}
-		for _, fault := range faults {
-			result.Findings = append(result.Findings, Finding{
-				ID: fault.id, Severity: severityOf(fault.id, subject.Workload.Row.Daemon),
-				Object: subject.Workload.Object, FieldPath: subject.Workload.Path.String(),
-				Message: fault.message, Fix: fault.fix.write(names, subject.Workload), Subject: i,
-			})
+		for d, definition := range Definitions {
+			faults := ofFit[fit][d]
+			if definition.ofWorkload != nil {
+				faults = definition.ofWorkload(trial{subject, pods[i], shared})
+			}
+			for _, fault := range faults {
+				fault.fix.target = names.target(w)
+				result.Findings = append(result.Findings, Finding{definition.ID, definition.severityFor(w), w.Object, w.Path, fault.message, fault.fix, i})
+			}
 		}
 	}
 	return result
 }
 
-// fault is a finding without its subject.
-type fault struct {
-	id, message string
-	fix         fix
-}
-
-// known reports whether the subject's list is what its pods get.
-func (s Subject) known() bool { return s.Workload.Malformed == "" && s.Workload.Decides(s.List) }
-
-// onPod returns the list with what the cluster adds to it.
-func (s Subject) onPod() []toleration.Entry {
-	list := s.List
-	if s.Workload.Row.Daemon {
-		list = toleration.OnDaemonPod(list, s.Scheduling != nil && s.Scheduling.hostNetwork)
+// testFit returns the faults of a fit, for each of the definitions.
+func testFit(fit *placement.Fit) [][]fault {
+	faults := make([][]fault, len(Definitions))
+	for d, definition := range Definitions {
+		if definition.ofFit != nil {
+			faults[d] = definition.ofFit(fit)
+		}
 	}
-	return toleration.Admitted(list)
+	return faults
 }
 
-func cordon() corev1.Taint {
-	return corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
+// InObject returns the findings that need an object's nodes, and none of the other objects.
+func InObject(resource workload.Resource) []Finding {
+	var findings []Finding
+	for _, definition := range Definitions {
+		if definition.ofObject == nil {
+			continue
+		}
+		for _, fault := range definition.ofObject(resource) {
+			findings = append(findings, Finding{definition.ID, definition.Severity, resource.Object, fault.path, fault.message, fault.fix, -1})
+		}
+	}
+	return findings
+}
+
+func found(message string, fix Fix) []fault { return []fault{{message: message, fix: fix}} }
+
+func filter[T any](items []T, keep func(T) bool) []T {
+	var kept []T
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+func convert[From, To any](items []From, each func(From) To) []To {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = each(item)
+	}
+	return converted
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tolerate-fn/tolerate/internal/check"
+	"github.com/tolerate-fn/tolerate/internal/placement"
 )
 
 const (
@@ -97,16 +98,16 @@ func scenarios() []scenario {
 func TestFindings(t *testing.T) {
 	for _, test := range scenarios() {
 		t.Run(test.name, func(t *testing.T) {
-			var cluster *check.Cluster
+			var cluster *placement.Cluster
 			if test.nodes != nil {
-				cluster = check.NewCluster(nodes(t, test.nodes...))
+				cluster = placement.NewCluster(nodes(t, test.nodes...))
 			}
 			var got []string
 			var text string
 			for _, finding := range check.Run(subjects(t, test.manifests), cluster).Findings {
 				got = append(got, finding.ID+" "+finding.Severity)
-				text += finding.Message + "\n" + finding.Fix + "\n"
-				if finding.Fix == "" || finding.Object.Line == 0 || !strings.HasSuffix(finding.FieldPath, "tolerations") {
+				text += finding.Message + "\n" + finding.Fix.String() + "\n"
+				if finding.Fix.String() == "" || finding.Object.Line == 0 || !strings.HasSuffix(finding.Path.String(), "tolerations") {
 					t.Errorf("a finding needs a fix and a place: %+v", finding)
 				}
 			}

@@ -58,7 +58,7 @@ func TestCorpusWarnsOfTheseAlone(t *testing.T) {
 	}
 	got := map[string][]string{}
 	for name, manifests := range corpus(t) {
-		for _, finding := range planWith(t, "", parse(t, manifests), transform.Options{}).Findings {
+		for _, finding := range planWith(t, transform.Finding{}, parse(t, manifests), transform.Options{}).Findings {
 			if finding.Severity != check.Info {
 				got[name] = append(got[name], finding.ID+" "+finding.Object.Name)
 			}
@@ -70,7 +70,7 @@ func TestCorpusWarnsOfTheseAlone(t *testing.T) {
 }
 
 func TestCorpusSnapshotControllerIsEvicted(t *testing.T) {
-	findings := planWith(t, "", parse(t, corpus(t)["aws-ebs-csi-driver-1.x"]), onNoExecuteNode()).Findings
+	findings := planWith(t, transform.Finding{}, parse(t, corpus(t)["aws-ebs-csi-driver-1.x"]), onNoExecuteNode()).Findings
 	if !slices.ContainsFunc(findings, func(f transform.Finding) bool {
 		return f.ID == "evicted" && f.Object.Name == "ebs-snapshot-controller" && strings.Contains(f.Message, "after 300 seconds")
 	}) {

@@ -13,9 +13,10 @@ import (
 	"github.com/tolerate-fn/tolerate/pkg/transform"
 )
 
-// planWith pastes the fix, unless it is empty, into a rules file, and runs that.
-func planWith(t testing.TB, fix string, roots []*yaml.Node, options transform.Options) *transform.Plan {
+// planWith pastes the finding's fix, if it has one, into a rules file, and runs that.
+func planWith(t testing.TB, finding transform.Finding, roots []*yaml.Node, options transform.Options) *transform.Plan {
 	t.Helper()
+	fix := finding.Fix
 	must := func(err error) {
 		if err != nil {
 			t.Fatalf("%v\nwith the fix:\n%s", err, fix)
@@ -25,7 +26,7 @@ func planWith(t testing.TB, fix string, roots []*yaml.Node, options transform.Op
 	var err error
 	if fix != "" {
 		rules := fmt.Sprintf("apiVersion: tolerate.fn/v1\nkind: TolerationRules\nspec:\n  %s:\n    %s\n",
-			strings.TrimPrefix(check.FixSection(fix), "spec."), strings.ReplaceAll(fix, "\n", "\n    "))
+			strings.TrimPrefix(finding.FixSection, "spec."), strings.ReplaceAll(fix, "\n", "\n    "))
 		config, err = functionconfig.Parse(functionconfig.File("rules.yaml", []byte(rules)))
 		must(err)
 	}
@@ -47,12 +48,12 @@ func planWith(t testing.TB, fix string, roots []*yaml.Node, options transform.Op
 func tryFixes(t *testing.T, manifests string, options transform.Options) (tried int) {
 	t.Helper()
 	roots := parse(t, manifests)
-	for _, finding := range planWith(t, "", roots, options).Findings {
-		if check.FixSection(finding.Fix) == "" {
+	for _, finding := range planWith(t, transform.Finding{}, roots, options).Findings {
+		if finding.FixSection == "" {
 			continue
 		}
 		tried++
-		fixed := planWith(t, finding.Fix, roots, options)
+		fixed := planWith(t, finding, roots, options)
 		if slices.ContainsFunc(fixed.Findings, func(left transform.Finding) bool {
 			return left.ID == finding.ID && left.Object == finding.Object && left.FieldPath == finding.FieldPath
 		}) {

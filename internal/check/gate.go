@@ -7,47 +7,6 @@ import (
 	"github.com/tolerate-fn/tolerate/internal/terminal"
 )
 
-// The severities of findings.
-const (
-	Error   = "error"
-	Warning = "warning"
-	Info    = "info"
-)
-
-const (
-	invalidToleration   = "invalid-toleration"
-	unschedulable       = "unschedulable"
-	evicted             = "evicted"
-	toleratesCordon     = "tolerates-cordon"
-	neverEvicted        = "never-evicted"
-	toleratesEverything = "tolerates-everything"
-	masterOnly          = "master-without-control-plane"
-	shadowedToleration  = "shadowed-toleration"
-	hookLacks           = "hook-lacks-tolerations"
-	unknownWorkload     = "unknown-workload"
-)
-
-// IDs lists the findings.
-func IDs() []string {
-	return []string{
-		invalidToleration, unschedulable, evicted, toleratesCordon, neverEvicted,
-		toleratesEverything, masterOnly, shadowedToleration, hookLacks, unknownWorkload,
-	}
-}
-
-// Severities lists the severities, worst first.
-func Severities() []string { return []string{Error, Warning, Info} }
-
-func severityOf(id string, daemon bool) string {
-	switch {
-	case id == invalidToleration, id == unschedulable && !daemon:
-		return Error
-	case id == toleratesEverything, id == unknownWorkload:
-		return Info
-	}
-	return Warning
-}
-
 // Gate says which findings fail a run. The zero Gate fails on errors.
 type Gate struct{ ids, severities []string }
 

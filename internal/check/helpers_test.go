@@ -11,7 +11,7 @@ import (
 	"github.com/tolerate-fn/tolerate/internal/check"
 	"github.com/tolerate-fn/tolerate/internal/toleration"
 	"github.com/tolerate-fn/tolerate/internal/workload"
-	"github.com/tolerate-fn/tolerate/internal/yamlnode"
+	"github.com/tolerate-fn/tolerate/internal/yamltext"
 )
 
 // object returns a document of a built-in kind, or for "Hook" a Job that is one, with these fields in its pod spec.
@@ -32,7 +32,7 @@ func tolerating(kind, list string) string { return object(kind, "app", "tolerati
 
 func parse(t testing.TB, manifests string) []*yaml.Node {
 	t.Helper()
-	roots, err := yamlnode.ParseAll([]byte(manifests))
+	roots, err := yamltext.ParseAll([]byte(manifests))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -41,7 +41,7 @@ func parse(t testing.TB, manifests string) []*yaml.Node {
 
 func resources(t testing.TB, manifests string) []workload.Resource {
 	t.Helper()
-	table := workload.NewTable()
+	table := &workload.Table{}
 	var all []workload.Resource
 	for _, root := range parse(t, manifests) {
 		found, err := table.Read(root, "in.yaml", "")
@@ -58,7 +58,8 @@ func subjects(t testing.TB, manifests string) []check.Subject {
 	var all []check.Subject
 	for _, resource := range resources(t, manifests) {
 		for _, found := range resource.Workloads {
-			all = append(all, check.Subject{Workload: &found.Workload, List: found.List, Scheduling: check.ReadScheduling(found)})
+			found.ReadPod()
+			all = append(all, check.Subject{Workload: &found.Workload, Scheduling: found.Scheduling})
 		}
 	}
 	return all

@@ -9,9 +9,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/tolerate-fn/tolerate/internal/check"
+	"github.com/tolerate-fn/tolerate/internal/placement"
 )
 
-func outcome(placement check.Placement) string {
+func outcome(placement placement.Placement) string {
 	switch {
 	case !placement.Fits:
 		return placement.Reason
@@ -50,8 +51,8 @@ func TestPlacement(t *testing.T) {
 		{"settings with an affinity", fmt.Sprintf(cnpg, required(zoneA)), "", "node affinity zone In (a)"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			result := check.Run(subjects(t, test.manifest), check.NewCluster(nodes(t, test.node)))
-			if got := outcome(result.Placements[0][0]); got != test.want {
+			result := check.Run(subjects(t, test.manifest), placement.NewCluster(nodes(t, test.node)))
+			if got := outcome(result.Fits[0].Row[0]); got != test.want {
 				t.Errorf("got %q, want %q", got, test.want)
 			}
 		})
@@ -61,18 +62,18 @@ func TestPlacement(t *testing.T) {
 func TestTaintedNodeMeetsEveryDemand(t *testing.T) {
 	demands := "nodeSelector: {zone: a}, affinity: {" + required("{}") + "}"
 	manifests := object("Pod", "fits", demands+", tolerations: [{key: a}]") + object("Pod", "off", demands)
-	result := check.Run(subjects(t, manifests), check.TaintedNode(node(t, "", "a:NoSchedule").Spec.Taints))
-	if got := outcome(result.Placements[0][0]) + ", " + outcome(result.Placements[1][0]); got != "runs, taint a:NoSchedule" {
+	result := check.Run(subjects(t, manifests), placement.TaintedNode(node(t, "", "a:NoSchedule").Spec.Taints))
+	if got := outcome(result.Fits[0].Row[0]) + ", " + outcome(result.Fits[1].Row[0]); got != "runs, taint a:NoSchedule" {
 		t.Errorf("got %q", got)
 	}
 }
 
 func TestNodesThatBehaveAlikeFold(t *testing.T) {
 	manifests := object("Pod", "plain", "") + object("Pod", "zonal", "nodeSelector: {zone: a}, tolerations: [{key: gpu}]")
-	result := check.Run(subjects(t, manifests), check.NewCluster(nodes(t,
+	result := check.Run(subjects(t, manifests), placement.NewCluster(nodes(t,
 		"zone=a", "zone=b", "zone=a gpu:NoSchedule", "zone=a unread=1 soft:PreferNoSchedule", "zone=c", "zone=a gpu:NoSchedule x:PreferNoSchedule",
 	)))
-	want := []check.NodeGroup{
+	want := []placement.NodeGroup{
 		{Names: []string{"n1", "n4"}},
 		{Names: []string{"n2", "n5"}},
 		{Names: []string{"n3", "n6"}, Taints: []corev1.Taint{{Key: "gpu", Effect: corev1.TaintEffectNoSchedule}}},
@@ -85,7 +86,7 @@ func TestNodesThatBehaveAlikeFold(t *testing.T) {
 func TestFoldingChangesNoVerdict(t *testing.T) {
 	manifests, cluster := largeCluster(t, 120, 60)
 	all := subjects(t, manifests)
-	folded := check.Run(all, check.NewCluster(cluster))
+	folded := check.Run(all, placement.NewCluster(cluster))
 	if len(folded.Groups) < 2 || len(folded.Groups) == len(cluster) {
 		t.Fatalf("%d groups: nothing to compare", len(folded.Groups))
 	}
@@ -96,8 +97,8 @@ func TestFoldingChangesNoVerdict(t *testing.T) {
 		}
 	}
 	for i, node := range cluster {
-		for subject, alone := range check.Run(all, check.NewCluster(cluster[i:i+1])).Placements {
-			if diff := cmp.Diff(alone[0], folded.Placements[subject][groupOf[node.Name]]); diff != "" {
+		for subject, alone := range check.Run(all, placement.NewCluster(cluster[i:i+1])).Fits {
+			if diff := cmp.Diff(alone.Row[0], folded.Fits[subject].Row[groupOf[node.Name]]); diff != "" {
 				t.Fatalf("%s on %s (-alone +folded):\n%s", all[subject].Workload.Name, node.Name, diff)
 			}
 		}
@@ -107,8 +108,8 @@ func TestFoldingChangesNoVerdict(t *testing.T) {
 func TestAliasedAffinityIsBounded(t *testing.T) {
 	many := func(alias string) string { return strings.Repeat(", "+alias, 2000) }
 	terms := "&t {matchExpressions: [&e {key: k, operator: In, values: [&v v" + many("*v") + "]}" + many("*e") + "]}" + many("*t")
-	result := check.Run(subjects(t, object("Pod", "p", "affinity: {"+required(terms)+"}")), check.NewCluster(nodes(t, "k=v")))
-	if got := outcome(result.Placements[0][0]); !strings.Contains(got, "too large to judge") {
+	result := check.Run(subjects(t, object("Pod", "p", "affinity: {"+required(terms)+"}")), placement.NewCluster(nodes(t, "k=v")))
+	if got := outcome(result.Fits[0].Row[0]); !strings.Contains(got, "too large to judge") {
 		t.Errorf("got %q", got)
 	}
 }

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 	"github.com/tolerate-fn/tolerate/internal/terminal"
 	"github.com/tolerate-fn/tolerate/internal/workload"
 	"github.com/tolerate-fn/tolerate/internal/yamlnode"
+	"github.com/tolerate-fn/tolerate/internal/yamltext"
 )
 
 const (
@@ -18,49 +18,36 @@ const (
 	mostPaths = 32
 )
 
-// MayHide reports, given a search of a document's text, whether Unreached could
+// MayHide reports, given a search of a document's text, whether InObject could
 // find something in it.
 func MayHide(contains func(text string) bool) bool {
 	return contains("olerations") || contains("containers")
 }
 
-// Unreached returns the findings for an object that holds tolerations or a pod
-// template where no rule looks.
-func Unreached(resource workload.Resource) []Finding {
+// unreached finds tolerations or a pod template where no rule looks.
+func unreached(resource workload.Resource) []fault {
 	switch {
 	case resource.Listed || resource.Kind == "" || runsNoPods(resource.Object):
 		return nil
-	case resource.Kind == "ConfigMap" && groupOf(resource.Object) == "":
+	case resource.Kind == "ConfigMap" && resource.Group() == "":
 		return inConfigMap(resource)
 	}
 	lists := search(resource.Node)
 	if lists.patterns == nil {
 		return nil
 	}
-	fix := customKindPrefix + scalar(resource.Kind) + "\n  group: " + scalar(groupOf(resource.Object))
-	paths := make([]string, len(lists.patterns))
-	for i, pattern := range lists.patterns {
-		paths[i] = scalar(pattern)
+	fix := Fix{kind: resource.Object, paths: lists.patterns}
+	if resource.Group() == "serving.knative.dev" {
+		fix.advice = "Knative refuses tolerations unless its kubernetes.podspec-tolerations is enabled"
 	}
-	fix += "\n  paths:" + writeList(paths)
-	if groupOf(resource.Object) == "serving.knative.dev" {
-		fix += "\n  # Knative refuses tolerations unless its kubernetes.podspec-tolerations is enabled"
-	}
-	message := "this kind is unknown, so no rule reaches " + terminal.Safe(abridge(lists.patterns, 3, ", "))
-	return []Finding{unreached(resource, lists.first, message, fix)}
-}
-
-func unreached(resource workload.Resource, path yamlnode.Path, message, fix string) Finding {
-	return Finding{
-		ID: unknownWorkload, Severity: severityOf(unknownWorkload, false),
-		Object: resource.Object, FieldPath: path.String(), Message: message, Fix: fix, Subject: -1,
-	}
+	paths := terminal.Abridge(convert(lists.patterns, workload.Pattern.String), 3, ", ")
+	return []fault{{"this kind is unknown, so no rule reaches " + terminal.Safe(paths), fix, lists.first}}
 }
 
 // runsNoPods knows the objects that only speak of pods, as schemas and policies
 // do, and those whose tolerations are not a workload's.
 func runsNoPods(object workload.Object) bool {
-	switch group := groupOf(object); group {
+	switch group := object.Group(); group {
 	case "apiextensions.k8s.io", "admissionregistration.k8s.io", "node.k8s.io", "resource.k8s.io", "kueue.x-k8s.io",
 		"cluster.open-cluster-management.io", "kyverno.io", "policies.kyverno.io", "tolerate.fn":
 		return true
@@ -69,20 +56,21 @@ func runsNoPods(object workload.Object) bool {
 	}
 }
 
-func inConfigMap(resource workload.Resource) []Finding {
-	var findings []Finding
+func inConfigMap(resource workload.Resource) []fault {
+	var faults []fault
 	judged := map[*yaml.Node]bool{}
 	for _, pair := range yamlnode.Pairs(yamlnode.Get(resource.Node, "data")) {
 		value := yamlnode.Resolve(pair.Value)
 		if !judged[value] && hidesPods(yamlnode.Text(value)) {
 			path := yamlnode.Path{}.Key("data").Key(pair.Name())
-			findings = append(findings, unreached(resource, path,
-				"the string at "+terminal.Safe(path.String())+" holds tolerations or a pod template, and no rule reaches into a string",
-				"set the tolerations where this text is made, usually in the chart's values"))
+			faults = append(faults, fault{
+				"the string at " + terminal.Safe(path.String()) + " holds tolerations or a pod template, and no rule reaches into a string",
+				Fix{advice: "set the tolerations where this text is made, usually in the chart's values"}, path,
+			})
 		}
 		judged[value] = true
 	}
-	return findings
+	return faults
 }
 
 // hidesPods parses the text if it can. A template does not parse, so there a
@@ -91,7 +79,7 @@ func hidesPods(text string) bool {
 	if !MayHide(func(word string) bool { return strings.Contains(text, word) }) {
 		return false
 	}
-	if roots, err := yamlnode.ParseAll([]byte(text)); err == nil {
+	if roots, err := yamltext.ParseAll([]byte(text)); err == nil {
 		return slices.ContainsFunc(roots, func(root *yaml.Node) bool { return search(root).patterns != nil })
 	}
 	for line := range strings.Lines(text) {
@@ -105,7 +93,7 @@ func hidesPods(text string) bool {
 // hiddenLists collects the places that have a toleration list, or room for one.
 type hiddenLists struct {
 	first    yamlnode.Path
-	patterns []string
+	patterns []workload.Pattern
 	// entered keeps the walk to one visit a node, whatever the aliases.
 	entered map[*yaml.Node]bool
 }
@@ -152,20 +140,10 @@ func startsWithField(list *yaml.Node, field string) bool {
 }
 
 func (h *hiddenLists) add(path yamlnode.Path) {
-	var pattern strings.Builder
-	for i, step := range path {
-		text := fmt.Sprint(yamlnode.Path{step})
-		if step.InList {
-			text = "[]"
-		} else if i > 0 && text[0] != '[' {
-			text = "." + text
-		}
-		pattern.WriteString(text)
-	}
 	if h.first == nil {
 		h.first = path
 	}
-	if len(h.patterns) < mostPaths && !slices.Contains(h.patterns, pattern.String()) {
-		h.patterns = append(h.patterns, pattern.String())
+	if len(h.patterns) < mostPaths && !slices.ContainsFunc(h.patterns, func(p workload.Pattern) bool { return p.Matches(path) }) {
+		h.patterns = append(h.patterns, workload.AnyItem(path))
 	}
 }

@@ -41,8 +41,8 @@ func TestUnreached(t *testing.T) {
 	for _, test := range hidingPlaces() {
 		t.Run(test.name, func(t *testing.T) {
 			var got string
-			for _, finding := range check.Unreached(resources(t, test.manifest)[0]) {
-				got += finding.FieldPath
+			for _, finding := range check.InObject(resources(t, test.manifest)[0]) {
+				got += finding.Path.String()
 			}
 			if got != test.wantPath {
 				t.Errorf("found %q, want %q", got, test.wantPath)
@@ -59,7 +59,7 @@ func TestUnreachedVisitsAnAnchorOnce(t *testing.T) {
 	for level := 1; level <= 60; level++ {
 		body += fmt.Sprintf("  l%d: &l%[1]d [*l%d, *l%[2]d]\n", level, level-1)
 	}
-	if findings := check.Unreached(resources(t, widget(body))[0]); len(findings) != 1 || findings[0].FieldPath != "spec.l0.tolerations" {
+	if findings := check.InObject(resources(t, widget(body))[0]); len(findings) != 1 || findings[0].Path.String() != "spec.l0.tolerations" {
 		t.Errorf("got %+v", findings)
 	}
 }

@@ -5,54 +5,12 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
-
-	"github.com/tolerate-fn/tolerate/internal/files"
-	"github.com/tolerate-fn/tolerate/internal/host"
-	"github.com/tolerate-fn/tolerate/internal/manifest"
 )
 
 var errNoInput = errors.New("there is no input; name files or directories, or pipe manifests in")
-
-// input is the manifests of one run.
-type input struct {
-	files []*manifest.File
-	// list is set if the one file is a ResourceList.
-	list *host.ResourceList
-	// size is in bytes.
-	size int
-}
-
-func (a *app) readInput(args []string) (in input, err error) {
-	read, err := files.ReadManifests(args, a.stdin)
-	if err != nil {
-		return in, err
-	}
-	for _, file := range read {
-		loaded, err := manifest.Load(file.Name, file.Data)
-		if err != nil {
-			return in, err
-		}
-		in.files, in.size = append(in.files, loaded), in.size+len(file.Data)
-	}
-	paceCollector(in, false)
-	in.list, err = host.FindResourceList(in.files)
-	return in, err
-}
-
-// documents counts the documents of all files.
-func (in input) documents() int {
-	count := 0
-	for _, file := range in.files {
-		count += len(file.Documents)
-	}
-	return count
-}
-
-func readsStdin(args []string) bool { return len(args) == 0 || slices.Contains(args, "-") }
 
 // needingInput wraps a command that reads manifests, so that it does not wait
 // for a person who has not asked to type them.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -12,8 +13,11 @@ import (
 	"golang.org/x/term"
 
 	"github.com/tolerate-fn/tolerate/internal/check"
+	"github.com/tolerate-fn/tolerate/internal/pipeline"
+	"github.com/tolerate-fn/tolerate/internal/placement"
 	"github.com/tolerate-fn/tolerate/internal/render"
 	"github.com/tolerate-fn/tolerate/internal/terminal"
+	"github.com/tolerate-fn/tolerate/internal/toleration"
 	"github.com/tolerate-fn/tolerate/pkg/transform"
 )
 
@@ -39,10 +43,6 @@ func (f *inspectFlags) bind(command *cobra.Command) {
 	flags.StringVarP(&f.output, "output", "o", textOutput, "`FORMAT`: text or json")
 	complete(command, "output", cobra.FixedCompletions([]string{textOutput, jsonOutput}, cobra.ShellCompDirectiveNoFileComp))
 	command.ValidArgsFunction = cobra.FixedCompletions(manifestExtensions(), cobra.ShellCompDirectiveFilterFileExt)
-}
-
-func (a *app) inspectCommands() []*cobra.Command {
-	return []*cobra.Command{a.explainCommand(), a.checkCommand()}
 }
 
 func (a *app) explainCommand() *cobra.Command {
@@ -157,24 +157,58 @@ func splitCommas(values []string) []string {
 	return words
 }
 
-// inspect returns what plan does.
+// inspect returns a plan, after a failed gate with an error too.
 func (a *app) inspect(flags *inspectFlags, args []string) (*transform.Plan, error) {
 	if formats := []string{textOutput, jsonOutput}; !slices.Contains(formats, flags.output) {
 		return nil, fmt.Errorf("--output: %q is not a format; %s", flags.output, terminal.Suggest(flags.output, formats))
 	}
-	options, err := a.placementOptions(flags, args)
+	request, err := a.request(&flags.ruleFlags, args)
+	if err := cmp.Or(err, flags.placeOn(&request)); err != nil {
+		return nil, err
+	}
+	run, err := pipeline.Open(request)
 	if err != nil {
 		return nil, err
 	}
-	return a.plan(&flags.ruleFlags, args, options)
+	if run.Empty() {
+		a.warn([]transform.Warning{{Message: "the input is empty; if it comes from a pipe, did the command before it fail?"}})
+	}
+	return run.Plan()
+}
+
+// placeOn asks for findings, on the nodes that the flags give.
+func (f *inspectFlags) placeOn(request *pipeline.Request) error {
+	request.Options.Findings = true
+	switch {
+	case f.nodes != nil && f.taints != nil:
+		return errors.New("--nodes and --taint do not go together; give real nodes, or the taints of an imagined one")
+	case slices.Contains(f.nodes, ""):
+		return errors.New("--nodes: is empty, which is often an unset variable; " + placement.NodesWayOut)
+	case slices.Contains(f.nodes, "-") && request.ReadsStdin():
+		return errors.New("--nodes: standard input cannot hold both the nodes and the manifests; put one of them in a file")
+	case f.nodes != nil:
+		nodes, err := pipeline.ReadNodes(f.nodes, request.Stdin)
+		if err != nil {
+			return fmt.Errorf("--nodes: %w", err)
+		}
+		request.Options.Nodes = nodes
+	}
+	for _, text := range f.taints {
+		taint, err := toleration.ParseNodeTaint(text)
+		if err != nil {
+			return fmt.Errorf("--taint: %w", err)
+		}
+		request.Options.Taints = append(request.Options.Taints, taint)
+	}
+	return nil
 }
 
 func (a *app) show(plan *transform.Plan, format string, asText func(io.Writer, *transform.Plan, bool) error) error {
 	a.warn(plan.Warnings)
 	if format == jsonOutput {
-		return outputError(render.Report(a.stdout, plan))
+		return pipeline.OutputError(render.Report(a.stdout, plan))
 	}
-	return outputError(asText(a.stdout, plan, wantsColour(a.stdout)))
+	return pipeline.OutputError(asText(a.stdout, plan, wantsColour(a.stdout)))
 }
 
 func wantsColour(w io.Writer) bool {

@@ -1,13 +1,9 @@
 package cli
 
 import (
-	"maps"
-	"slices"
-	"sync"
-
 	"github.com/spf13/cobra"
 
-	"github.com/tolerate-fn/tolerate/internal/patches"
+	"github.com/tolerate-fn/tolerate/internal/pipeline"
 )
 
 func (a *app) patchesCommand() *cobra.Command {
@@ -33,33 +29,20 @@ kustomize is silent about a target that fits nothing.`,
 }
 
 func (a *app) printPatches(flags *ruleFlags, args []string) error {
-	var lock sync.Mutex
-	byDocument := map[int][]patches.Object{}
-	p, err := a.newPipeline(flags, args, job{onEdit: func(o outcome) error {
-		objects, err := patches.Read(o.source.FileName(), o.original, o.edited, o.planned.Workloads())
-		lock.Lock()
-		defer lock.Unlock()
-		byDocument[o.source.Index()] = objects
-		return err
-	}})
+	request, err := a.request(flags, args)
 	if err != nil {
 		return err
 	}
-	plan, err := p.run()
+	run, err := pipeline.Open(request)
+	if err != nil {
+		return err
+	}
+	text, plan, err := run.Patches()
 	if plan != nil {
 		a.warn(plan.Warnings)
 	}
 	if err != nil {
 		return err
 	}
-	var objects []patches.Object
-	for _, index := range slices.Sorted(maps.Keys(byDocument)) {
-		objects = append(objects, byDocument[index]...)
-	}
-	text, err := patches.Write(objects)
-	if err != nil {
-		return err
-	}
-	_, err = a.stdout.Write(text)
-	return outputError(err)
+	return a.print(text)
 }

@@ -3,12 +3,11 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tolerate-fn/tolerate/functionconfig"
-	"github.com/tolerate-fn/tolerate/internal/host"
+	"github.com/tolerate-fn/tolerate/internal/install"
 )
 
 func (a *app) rootCommand() *cobra.Command {
@@ -54,14 +53,14 @@ Exit status: 0 done, 1 a gate failed, 2 bad input, rules or usage.`,
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())
 	})
-	root.CompletionOptions.DisableDefaultCmd = a.postRenderer
+	root.CompletionOptions.DisableDefaultCmd = a.caller.PostRenderer
 	return root
 }
 
 func (a *app) subcommands() []*cobra.Command {
-	return append(a.inspectCommands(), a.patchesCommand(), a.setupCommand(),
+	return []*cobra.Command{a.explainCommand(), a.checkCommand(), a.patchesCommand(), a.setupCommand(),
 		a.printCommand("schema", "Print the JSON Schema of the rules file", functionconfig.Schema()),
-		a.printCommand("version", "Print the version", "tolerate "+version()+"\n"))
+		a.printCommand("version", "Print the version", "tolerate "+version()+"\n")}
 }
 
 // addCompletion adds cobra's command, which by itself answers an unknown shell with help and status 0.
@@ -77,10 +76,7 @@ func addCompletion(root *cobra.Command, args []string) {
 func (a *app) printCommand(name, summary, text string) *cobra.Command {
 	return &cobra.Command{
 		Use: name, Short: summary, Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(*cobra.Command, []string) error {
-			_, err := io.WriteString(a.stdout, text)
-			return outputError(err)
-		},
+		RunE: func(*cobra.Command, []string) error { return a.print([]byte(text)) },
 	}
 }
 
@@ -100,9 +96,9 @@ TolerationRules. Run it again to upgrade.`,
 		RunE: func(_ *cobra.Command, args []string) error {
 			switch {
 			case len(args) == 1 && args[0] == "helm":
-				return host.SetupHelm(a.stdout, version())
+				return install.Helm(a.stdout, version())
 			case len(args) == 1 && args[0] == "kustomize":
-				return host.SetupKustomize(a.stdout)
+				return install.Kustomize(a.stdout)
 			}
 			return errors.New("setup needs one host; run `tolerate setup helm` or `tolerate setup kustomize`")
 		},

@@ -1,16 +1,13 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/tolerate-fn/tolerate/functionconfig"
-	"github.com/tolerate-fn/tolerate/internal/files"
+	"github.com/tolerate-fn/tolerate/internal/pipeline"
 	"github.com/tolerate-fn/tolerate/internal/workload"
-	"github.com/tolerate-fn/tolerate/internal/yamlnode"
 )
 
 // ruleFlags is the flags of every command that runs rules.
@@ -55,45 +52,19 @@ func complete(command *cobra.Command, flag string, completion cobra.CompletionFu
 
 func manifestExtensions() []string { return []string{"yaml", "yml", "json"} }
 
-// namespace returns the last one given, as Helm and kubectl do.
-func (f *ruleFlags) namespace() (string, error) {
-	if len(f.namespaces) == 0 {
-		return "", nil
+func (a *app) request(f *ruleFlags, args []string) (pipeline.Request, error) {
+	request := pipeline.Request{Paths: args, Stdin: a.stdin, RulesFiles: f.configs, RuleFlags: map[string][]string{}, Caller: a.caller}
+	for name, given := range f.rule {
+		request.RuleFlags[name] = *given
 	}
+	if len(f.namespaces) == 0 {
+		return request, nil
+	}
+	// The last one counts, as with Helm and kubectl.
 	namespace := f.namespaces[len(f.namespaces)-1]
 	if strings.TrimSpace(namespace) != namespace || namespace == "" {
-		return "", fmt.Errorf("--namespace: %q is not a namespace, and may be an unset variable; give it a name, or leave it out", namespace)
+		return request, fmt.Errorf("--namespace: %q is not a namespace, and may be an unset variable; give it a name, or leave it out", namespace)
 	}
-	return namespace, nil
-}
-
-// sources returns the rules files, and then the rule that the flags make.
-func (a *app) sources(f *ruleFlags) ([]functionconfig.Source, error) {
-	var sources []functionconfig.Source
-	var errs []error
-	for i, path := range f.configs {
-		data, err := readRules(path)
-		source := functionconfig.File(path, data)
-		if a.legacyPlugin && i == 0 {
-			// The file is kustomize's temporary copy, whose name and lines the user has never seen.
-			if documents, err := yamlnode.ParseAll(data); err == nil && len(documents) == 1 {
-				source = functionconfig.FunctionConfig(documents[0])
-			}
-		}
-		sources, errs = append(sources, source), append(errs, err)
-	}
-	values := map[string][]string{}
-	for name, given := range f.rule {
-		values[name] = *given
-	}
-	return append(sources, functionconfig.Flags(values)), errors.Join(errs...)
-}
-
-func readRules(path string) ([]byte, error) {
-	data, err := files.ReadRules(path)
-	if err != nil && strings.HasPrefix(path, " ") {
-		return nil, fmt.Errorf("--config: the path %q starts with a space; each --post-renderer-args is one word, so write --post-renderer-args=--config=%s",
-			path, strings.TrimSpace(path))
-	}
-	return data, err
+	request.Options.Namespace = namespace
+	return request, nil
 }

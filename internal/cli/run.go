@@ -5,11 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/tolerate-fn/tolerate/internal/host"
+	"github.com/tolerate-fn/tolerate/internal/pipeline"
 	"github.com/tolerate-fn/tolerate/internal/terminal"
 	"github.com/tolerate-fn/tolerate/pkg/transform"
 )
@@ -28,26 +27,15 @@ var errQuietGate = fmt.Errorf("%w", transform.ErrGate)
 type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
-	// helm4 and legacyPlugin name the hosts that announce themselves.
-	helm4, legacyPlugin bool
-	// postRenderer is set if Helm, of any version, takes the output for the release.
-	postRenderer bool
+	caller         host.Caller
 	// printed is set once the manifests have been written to stdout.
 	printed bool
 }
 
-// Run runs the command line in args, whose first word is the program's name,
-// and returns the exit status.
-func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
-	program, args := strings.TrimSuffix(filepath.Base(args[0]), ".exe"), args[1:]
-	switch {
-	case len(args) > 0 && args[0] == host.Helm4Argument:
-		a.helm4, args = true, args[1:]
-	case len(args) > 0 && program == host.LegacyPluginName && !strings.HasPrefix(args[0], "-"):
-		a.legacyPlugin, args = true, slices.Concat([]string{"--config"}, args)
-	}
-	a.postRenderer = a.helm4 || host.FedByHelm(stdin)
+// Run runs the command line, whose first word is the program's name, and returns the exit status.
+func Run(commandLine []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	caller, args := host.Identify(commandLine, stdin)
+	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, caller: caller}
 	return a.finish(a.execute(args))
 }
 
@@ -55,7 +43,7 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 func (a *app) execute(args []string) error {
 	root := a.rootCommand()
 	root.SetArgs(args)
-	if !a.postRenderer {
+	if !a.caller.PostRenderer {
 		root.AddCommand(a.subcommands()...)
 		addCompletion(root, args)
 		return root.Execute()
@@ -72,7 +60,7 @@ func (a *app) finish(err error) int {
 	switch {
 	case err == nil:
 		return statusDone
-	case a.helm4 && !a.printed && host.RefuseInHelm4(a.stdout, errorText(err)) == nil:
+	case a.caller.Helm4 && !a.printed && host.RefuseInHelm4(a.stdout, errorText(err)) == nil:
 		return statusDone
 	case !errors.Is(err, errQuietGate):
 		_, _ = io.WriteString(a.stderr, errorText(err))
@@ -103,4 +91,9 @@ func (a *app) warn(warnings []transform.Warning) {
 	}
 	// A warning that cannot be shown is no reason to fail a sound run.
 	_, _ = io.WriteString(a.stderr, text.String())
+}
+
+func (a *app) print(text []byte) error {
+	_, err := a.stdout.Write(text)
+	return pipeline.OutputError(err)
 }

@@ -4,36 +4,19 @@ import (
 	"bytes"
 	"fmt"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/rogpeppe/go-internal/diff"
 
 	"github.com/tolerate-fn/tolerate/internal/terminal"
 )
 
-const contextLines = 3
-
-// Diff returns a unified diff for `patch -p0` and `git apply -p0`, or "" if nothing differs.
-func Diff(name string, before, after []byte) string {
-	if bytes.Equal(before, after) {
-		return ""
-	}
-	d := unified{before: splitLines(before), after: splitLines(after)}
+// Diff returns a unified diff for `patch -p0` and `git apply -p0`, or nothing if nothing differs.
+func Diff(name string, before, after []byte) []byte {
 	label := headerName(name)
-	d.text.WriteString("--- " + label + "\n+++ " + label + "\n")
-	for rest := changesBetween(d.before, d.after); len(rest) > 0; {
-		n := 1
-		for n < len(rest) && rest[n].from.x-rest[n-1].to.x <= 2*contextLines {
-			n++
-		}
-		d.hunk(rest[:n])
-		rest = rest[n:]
-	}
-	return d.text.String()
-}
-
-func splitLines(data []byte) []string {
-	return slices.AppendSeq(make([]string, 0, bytes.Count(data, []byte("\n"))+1), strings.Lines(string(data)))
+	// The library's first line imitates a command line.
+	_, unified, _ := bytes.Cut(diff.Diff(label, before, label, after), []byte("\n"))
+	return unified
 }
 
 // headerName writes a path as git does: a tab ends one with spaces, and one with
@@ -58,43 +41,4 @@ func headerName(name string) string {
 		}
 	}
 	return string(quoted) + `"`
-}
-
-type unified struct {
-	before, after []string
-	text          strings.Builder
-}
-
-func (d *unified) hunk(changes []box) {
-	from, to := changes[0].from, changes[len(changes)-1].to
-	from, to = from.along(-min(contextLines, from.x)), to.along(min(contextLines, len(d.before)-to.x))
-	d.text.WriteString("@@ -" + lineRange(from.x, to.x) + " +" + lineRange(from.y, to.y) + " @@\n")
-	at := from.x
-	for _, change := range changes {
-		d.lines(' ', d.before[at:change.from.x])
-		d.lines('-', d.before[change.from.x:change.to.x])
-		d.lines('+', d.after[change.from.y:change.to.y])
-		at = change.to.x
-	}
-	d.lines(' ', d.before[at:to.x])
-}
-
-func lineRange(from, to int) string {
-	switch to - from {
-	case 0:
-		return strconv.Itoa(from) + ",0"
-	case 1:
-		return strconv.Itoa(to)
-	}
-	return strconv.Itoa(from+1) + "," + strconv.Itoa(to-from)
-}
-
-func (d *unified) lines(mark byte, lines []string) {
-	for _, line := range lines {
-		d.text.WriteByte(mark)
-		d.text.WriteString(line)
-		if !strings.HasSuffix(line, "\n") {
-			d.text.WriteString("\n\\ No newline at end of file\n")
-		}
-	}
 }

@@ -61,6 +61,9 @@ func ReadRules(path string) ([]byte, error) {
 	case errors.Is(err, errTooLarge):
 		return nil, fmt.Errorf("%s: the rules file is over the limit of %d MiB; check that it holds rules and not manifests",
 			terminal.Safe(path), rulesLimit>>20)
+	case err != nil && strings.HasPrefix(path, " "):
+		return nil, fmt.Errorf("--config: the path %q starts with a space; each --post-renderer-args is one word, so write --post-renderer-args=--config=%s",
+			path, strings.TrimSpace(path))
 	case err != nil:
 		return nil, failure(path, "cannot read the rules file", err)
 	}
@@ -151,7 +154,8 @@ func isManifestName(name string) bool {
 // below does not clean the path, since link/.. is not the directory that holds link.
 func below(directory, name string) string {
 	isSeparator := func(r rune) bool { return r == '/' || r == filepath.Separator }
-	if directory = strings.TrimRightFunc(directory, isSeparator); directory == "." {
+	directory = strings.TrimRightFunc(directory, isSeparator)
+	if directory == "." {
 		return name
 	}
 	return directory + string(filepath.Separator) + name

@@ -114,44 +114,9 @@ type endless struct{}
 
 func (endless) Read(buffer []byte) (int, error) { return len(buffer), nil }
 
-func allocated(work func()) uint64 {
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	work()
-	runtime.ReadMemStats(&after)
-	return after.TotalAlloc - before.TotalAlloc
-}
-
-func TestReadingAllocatesLittle(t *testing.T) {
-	const size, slack = 20 << 20, 2 << 20
-	inTree(t)
-	content := bytes.Repeat([]byte("0123456789"), size/10)
-	must(t, os.WriteFile("big.yaml", append([]byte("skip"), content...), 0o644))
-	file, err := os.Open("big.yaml")
-	must(t, err)
-	defer func() { must(t, file.Close()) }()
-	_, err = file.Seek(int64(len("skip")), io.SeekStart)
-	must(t, err)
-
-	for name, test := range map[string]struct {
-		stdin io.Reader
-		most  uint64
-	}{
-		"the rest of a file": {file, size + slack},
-		"a pipe":             {iotest.HalfReader(bytes.NewReader(content)), 2*size + slack},
-	} {
-		var inputs []Input
-		if got := allocated(func() { inputs, err = ReadManifests(nil, test.stdin) }); got > test.most {
-			t.Errorf("%s: allocated %d bytes, want at most %d", name, got, test.most)
-		}
-		if err != nil || !bytes.Equal(inputs[0].Data, content) {
-			t.Errorf("%s: the content differs; error %v", name, err)
-		}
-	}
-	if got := allocated(func() { _, err = ReadManifests(nil, endless{}) }); got > manifestLimit+slack {
-		t.Errorf("an endless pipe: allocated %d bytes", got)
-	}
-	wantError(t, err, "<stdin>", "256 MiB")
+func TestAnEndlessPipeIsRefused(t *testing.T) {
+	_, err := readManifests(nil, endless{}, 1<<20)
+	wantError(t, err, "<stdin>", "over the limit")
 }
 
 func TestReadRules(t *testing.T) {

@@ -1,7 +1,6 @@
 package files
 
 import (
-	"bufio"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -18,8 +17,8 @@ import (
 
 // Replacement is the new content of an existing file.
 type Replacement struct {
-	Path    string
-	Content io.WriterTo
+	Path  string
+	Write func(io.Writer) error
 }
 
 // Replace replaces all of the files or none. Each is written and synced beside
@@ -95,7 +94,7 @@ func (s *swap) stage(replacement Replacement) error {
 	// Not named like a manifest, so that no later run reads what a crash leaves.
 	stem := filepath.Join(filepath.Dir(s.target), ".tolerate-"+rand.Text())
 	s.staged, s.backup = stem+".new", stem+".old"
-	if err := create(s.staged, replacement.Content, original); err != nil {
+	if err := create(s.staged, replacement.Write, original); err != nil {
 		return failure(s.name, "cannot write the new content", err)
 	}
 	if os.Link(s.target, s.backup) != nil {
@@ -121,21 +120,20 @@ func duplicate(from, to string, like fs.FileInfo) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(create(to, source, like), source.Close())
+	return errors.Join(create(to, func(w io.Writer) error {
+		_, err := io.Copy(w, source)
+		return err
+	}, like), source.Close())
 }
 
 // create writes a file that others cannot read until it has its final owner and mode.
-func create(path string, content io.WriterTo, like fs.FileInfo) (err error) {
+func create(path string, write func(io.Writer) error, like fs.FileInfo) (err error) {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, file.Close()) }()
-	buffered := bufio.NewWriterSize(file, 64<<10)
-	if _, err := content.WriteTo(buffered); err != nil {
-		return err
-	}
-	if err := buffered.Flush(); err != nil {
+	if err := write(file); err != nil {
 		return err
 	}
 	keepOwner(file, like)

@@ -13,11 +13,12 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-type contentFunc func(io.Writer) error
-
-func (f contentFunc) WriteTo(w io.Writer) (int64, error) { return 0, f(w) }
-
-func with(path, text string) Replacement { return Replacement{path, strings.NewReader(text)} }
+func with(path, text string) Replacement {
+	return Replacement{path, func(w io.Writer) error {
+		_, err := io.WriteString(w, text)
+		return err
+	}}
+}
 
 // wantTree compares everything below the working directory, so litter shows.
 func wantTree(t *testing.T, want ...string) {
@@ -47,11 +48,11 @@ func TestReplaceWritesThroughLinks(t *testing.T) {
 
 func TestAFailureWhileStagingChangesNothing(t *testing.T) {
 	inTree(t, "a", "d/b")
-	fullDisk := contentFunc(func(w io.Writer) error {
+	fullDisk := func(w io.Writer) error {
 		_, err := w.Write(make([]byte, 1<<20))
 		must(t, err)
 		return syscall.ENOSPC
-	})
+	}
 	for phrase, second := range map[string]Replacement{
 		"make room":                    {"d/b", fullDisk},
 		"d: only a regular file":       with("d", "new"),
@@ -67,7 +68,7 @@ func TestAnInterruptChangesNothing(t *testing.T) {
 	inTree(t, "a", "b")
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
-	last := contentFunc(func(io.Writer) error { interrupt(); return nil })
+	last := func(io.Writer) error { interrupt(); return nil }
 	wantError(t, replace(ctx, []Replacement{with("a", "new"), {"b", last}}), "interrupted")
 	wantTree(t, "a=a", "b=b")
 }
@@ -75,10 +76,10 @@ func TestAnInterruptChangesNothing(t *testing.T) {
 func TestAFailedRenameUndoesTheEarlierOnes(t *testing.T) {
 	inTree(t, "a", "b", "c")
 	// While c is staged, a directory takes b's place.
-	last := contentFunc(func(io.Writer) error {
+	last := func(io.Writer) error {
 		must(t, os.Remove("b"))
 		return os.MkdirAll("b/inside", 0o755)
-	})
+	}
 	err := Replace([]Replacement{with("a", "new"), with("b", "new"), {"c", last}})
 	wantError(t, err, "b: cannot replace the file", "no file was changed")
 	wantTree(t, "a=a", "c=c")

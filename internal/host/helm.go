@@ -1,4 +1,3 @@
-// Package host knows how Helm, kustomize and kpt call a program, and where they look for one.
 package host
 
 import (
@@ -27,9 +26,9 @@ func RefuseInHelm4(out io.Writer, message string) error {
 	return err
 }
 
-// FedByHelm reports whether Helm itself started this process and pipes its input,
+// fedByHelm reports whether Helm itself started this process and pipes its input,
 // as it does for a post-renderer.
-func FedByHelm(stdin io.Reader) bool {
+func fedByHelm(stdin io.Reader) bool {
 	file, ok := stdin.(*os.File)
 	if !ok {
 		return false
@@ -66,7 +65,7 @@ func annotated(document *manifest.Document, annotation string) bool {
 	if !document.Contains(annotation) {
 		return false
 	}
-	root, err := document.Parse()
+	root, err := document.Envelope()
 	return err == nil && yamlnode.Get(root, "metadata", "annotations", annotation) != nil
 }
 

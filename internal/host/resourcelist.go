@@ -1,8 +1,8 @@
 package host
 
 import (
-	"maps"
-	"slices"
+	"encoding/json"
+	"fmt"
 
 	"github.com/kptdev/krm-functions-sdk/go/fn"
 	"sigs.k8s.io/kustomize/kyaml/kio"
@@ -11,114 +11,93 @@ import (
 	"github.com/tolerate-fn/tolerate/functionconfig"
 	"github.com/tolerate-fn/tolerate/internal/manifest"
 	"github.com/tolerate-fn/tolerate/internal/yamlnode"
+	"github.com/tolerate-fn/tolerate/internal/yamltext"
+	"github.com/tolerate-fn/tolerate/pkg/kptfn"
+	"github.com/tolerate-fn/tolerate/pkg/transform"
 )
 
-// ResourceList is how kustomize and kpt call a function.
+// ResourceList is how kustomize and kpt call a function: an envelope around objects, with a config and results.
 type ResourceList struct {
-	Document *manifest.Document
-	Root     *yaml.Node
+	document *manifest.Document
+	envelope *yaml.Node
 }
 
 // FindResourceList returns the ResourceList that is the whole input, or nil.
 func FindResourceList(files []*manifest.File) (*ResourceList, error) {
-	if len(files) != 1 || len(files[0].Documents) != 1 || !files[0].Documents[0].Contains(kio.ResourceListKind) {
+	if len(files) != 1 || len(files[0].Documents) != 1 || !files[0].Documents[0].MayBe(kio.ResourceListKind) {
 		return nil, nil
 	}
-	var list *ResourceList
-	err := manifest.Scan(files,
-		func(_ *manifest.Document, _, kind string) bool { return kind == kio.ResourceListKind },
-		func(document *manifest.Document, root *yaml.Node) error {
-			if IsResourceList(root) {
-				list = &ResourceList{document, root}
-			}
-			return nil
-		})
-	return list, err
+	document := files[0].Documents[0]
+	envelope, err := document.Envelope()
+	if !isResourceList(envelope) {
+		return nil, err
+	}
+	return &ResourceList{document, envelope}, nil
 }
 
-// IsResourceList reports whether the document is a ResourceList.
-func IsResourceList(root *yaml.Node) bool {
+func isResourceList(root *yaml.Node) bool {
 	return yamlnode.Text(yamlnode.Get(root, "kind")) == kio.ResourceListKind
 }
 
-// Rules returns the list's functionConfig.
+// Rules returns the list's functionConfig. A nil list has none.
 func (l *ResourceList) Rules() functionconfig.Source {
-	return functionconfig.FunctionConfig(yamlnode.Get(l.Root, "functionConfig"))
+	return functionconfig.FunctionConfig(l.config())
 }
 
-// AddResults returns root with the results after those that came in. A warning or
-// finding that is there already is not repeated, so that a second run changes nothing.
-func AddResults(root *yaml.Node, results fn.Results) (*yaml.Node, error) {
-	incoming := yamlnode.Get(root, "results")
+func (l *ResourceList) config() *yaml.Node {
+	if l == nil {
+		return nil
+	}
+	return yamlnode.Get(l.envelope, "functionConfig")
+}
+
+// Admit refuses an object whose root has another functionConfig than Rules gave, since that would be ignored.
+func (l *ResourceList) Admit(object *manifest.Object, root *yaml.Node) error {
+	config := yamlnode.Get(root, "functionConfig")
+	if !isResourceList(root) || yamlnode.IsNull(config) && yamlnode.IsNull(l.config()) || yamlnode.Equal(config, l.config()) {
+		return nil
+	}
+	return fmt.Errorf("%s:%d: a ResourceList with a functionConfig must be the only input; run it by itself", object.FileName(), object.Line())
+}
+
+// Answer adds the plan's results to those that came in. After a failed gate it also
+// drops the items: kpt can show and save the results, but gets no objects.
+func (l *ResourceList) Answer(plan *transform.Plan, failed bool) error {
+	if failed {
+		if err := l.document.DropItems(); err != nil {
+			return err
+		}
+	}
+	incoming := yamlnode.Get(l.envelope, "results")
 	if !yamlnode.IsNull(incoming) && !yamlnode.IsList(incoming) {
 		// An older draft of the format, which current hosts neither send nor read.
-		return root, nil
+		return nil
 	}
-	edit := yamlnode.ListEdit{Path: yamlnode.Path{}.Key("results")}
-	seen := map[resultKey]bool{}
-	for i, item := range yamlnode.Items(incoming) {
-		edit.Items, seen[keyOf(item)] = append(edit.Items, yamlnode.Item{Keep: i}), true
+	var earlier fn.Results
+	if incoming != nil {
+		// What does not fit the SDK's type is no result of ours, and so cannot be repeated.
+		_ = incoming.Decode(&earlier)
 	}
-	kept := len(edit.Items)
-	for _, result := range results {
-		isChange := result.Severity == fn.Info && result.Tags == nil
-		if fields := resultFields(result); isChange || !seen[keyOf(yamlnode.Mapping(fields...))] {
-			edit.Items = append(edit.Items, yamlnode.Item{Keep: yamlnode.New, Set: fields})
-		}
+	results := kptfn.ResultsAfter(earlier, plan)
+	if len(results) == 0 {
+		return nil
 	}
-	if len(edit.Items) == kept {
-		return root, nil
-	}
-	return yamlnode.Apply(root, []yamlnode.ListEdit{edit})
+	return l.document.Append("results", len(results), func(i int) (*yaml.Node, error) { return resultNode(results[i]) })
 }
 
-// WithoutItems is the start of the answer to a list that fails a gate: kpt can
-// show and save its results, but gets no objects.
-func (l *ResourceList) WithoutItems() (*yaml.Node, error) {
-	return yamlnode.Apply(l.Root, []yamlnode.ListEdit{{Path: yamlnode.Path{}.Key("items")}})
-}
-
-type resultKey [5]string
-
-func keyOf(result *yaml.Node) resultKey {
-	text := func(keys ...string) string { return yamlnode.Text(yamlnode.Get(result, keys...)) }
-	return resultKey{
-		text("message"), text("field", "path"),
-		text("resourceRef", "kind"), text("resourceRef", "namespace"), text("resourceRef", "name"),
+// resultNode goes by way of JSON, which is many times faster than kyaml's encoder.
+func resultNode(result *fn.Result) (*yaml.Node, error) {
+	text, err := json.Marshal(result)
+	if err != nil {
+		return nil, err
 	}
-}
-
-func resultFields(result *fn.Result) []yamlnode.Field {
-	fields := textFields("message", result.Message, "severity", string(result.Severity))
-	nest := func(key string, nested ...yamlnode.Field) {
-		fields = append(fields, yamlnode.Field{Key: key, Value: yamlnode.Mapping(nested...)})
+	node, err := yamltext.Source{Text: text, JSON: true}.Parse()
+	if err != nil {
+		return nil, err
 	}
-	if ref := result.ResourceRef; ref != nil {
-		nest("resourceRef", textFields("apiVersion", ref.APIVersion, "kind", ref.Kind, "name", ref.Name, "namespace", ref.Namespace)...)
+	// The SDK leaves out an index of 0, which readers of our results may rely on.
+	if file := yamlnode.Get(node, "file"); file != nil && result.File.Index == 0 {
+		file.Content = append(file.Content, yamlnode.String("index"), yamlnode.Int(0))
 	}
-	if result.Field != nil {
-		nest("field", textFields("path", result.Field.Path)...)
-	}
-	if file := result.File; file != nil {
-		nest("file", append(textFields("path", file.Path), yamlnode.Field{Key: "index", Value: yamlnode.Int(int64(file.Index))})...)
-	}
-	var tags []yamlnode.Field
-	for _, name := range slices.Sorted(maps.Keys(result.Tags)) {
-		tags = append(tags, textFields(name, result.Tags[name])...)
-	}
-	if tags != nil {
-		nest("tags", tags...)
-	}
-	return fields
-}
-
-// textFields takes keys and values in turn, and leaves out empty values.
-func textFields(keysAndValues ...string) []yamlnode.Field {
-	var fields []yamlnode.Field
-	for pair := range slices.Chunk(keysAndValues, 2) {
-		if pair[1] != "" {
-			fields = append(fields, yamlnode.Field{Key: pair[0], Value: yamlnode.String(pair[1])})
-		}
-	}
-	return fields
+	return yamlnode.Unstyled(node), nil
 }

@@ -2,12 +2,13 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"strconv"
 	"strings"
 
 	"github.com/tolerate-fn/tolerate/internal/terminal"
-	"github.com/tolerate-fn/tolerate/internal/yamlnode"
+	"github.com/tolerate-fn/tolerate/internal/yamltext"
 )
 
 // Error is a fault in the input, with its place.
@@ -17,7 +18,9 @@ type Error struct {
 	// Object is the kind and name, as far as they can be told, or "".
 	Object  string
 	Message string
-	cause   *yamlnode.SyntaxError
+	// NoObject is set if the text is sound, but holds no Kubernetes object.
+	NoObject   bool
+	unrendered bool
 }
 
 func (e *Error) Error() string {
@@ -29,45 +32,46 @@ func (e *Error) Error() string {
 }
 
 func located(file, object string, err error) error {
-	var syntax *yamlnode.SyntaxError
+	var syntax *yamltext.SyntaxError
 	if !errors.As(err, &syntax) {
 		return err
 	}
-	return &Error{File: file, Line: syntax.Line, Object: object, Message: syntax.Message, cause: syntax}
+	return &Error{File: file, Line: syntax.Line, Object: object, Message: syntax.Message, unrendered: syntax.Unrendered}
 }
 
-type object struct{ kind, name string }
+func isUnrendered(err error) bool {
+	fault, ok := errors.AsType[*Error](err)
+	return ok && fault.unrendered
+}
 
-func (o object) String() string {
+// nameOf leaves out what is too long to be a kind or a name.
+func nameOf(kind, name string) string {
 	const longest = 253
-	if o.kind == "" || len(o.kind) > longest {
+	if kind == "" || len(kind) > longest {
 		return ""
 	}
-	if o.name == "" || len(o.name) > longest {
-		return o.kind
+	if name == "" || len(name) > longest {
+		return kind
 	}
-	return o.kind + " " + o.name
+	return kind + " " + name
 }
 
-// guessObject reads the kind and name off text that does not parse.
-func guessObject(text []byte) object {
+// guessName reads the kind and name off text that does not parse.
+func guessName(text []byte) string {
 	_, metadata, _ := bytes.Cut(text, []byte("metadata"))
-	name := guessField(metadata, "name", true)
-	if name == "" {
-		name = guessField(metadata, "generateName", true)
-	}
-	return object{guessField(text, "kind", false), name}
+	return nameOf(guessField(text, "kind", false), cmp.Or(guessField(metadata, "name", true), guessField(metadata, "generateName", true)))
 }
 
 // guessField finds a key in YAML or JSON and returns the word after it. It takes the
 // first, or else the one on the least indented line.
 func guessField(text []byte, key string, first bool) (value string) {
 	least := len(text)
-	for _, line := range yamlnode.Lines(text) {
+	for _, line := range yamltext.Lines(text) {
 		content := bytes.TrimLeft(line, " \t")
 		indent := len(line) - len(content)
 		if word := wordAfter(content, key); word != "" && indent < least {
-			if value, least = word, indent; first {
+			value, least = word, indent
+			if first {
 				break
 			}
 		}

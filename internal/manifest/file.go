@@ -1,13 +1,15 @@
-// Package manifest turns bytes into documents and back. It parses only the
-// documents that are wanted, and writes an edit into the original bytes.
+// Package manifest turns files into objects and back. It parses only the
+// documents that are wanted, and a List an item at a time.
 package manifest
 
 import (
 	"bufio"
 	"bytes"
 	"io"
+	"sync/atomic"
 
-	"github.com/tolerate-fn/tolerate/internal/yamlnode"
+	"github.com/tolerate-fn/tolerate/internal/splice"
+	"github.com/tolerate-fn/tolerate/internal/yamltext"
 )
 
 // File is one input: a YAML stream, or JSON values one after another.
@@ -16,17 +18,19 @@ type File struct {
 	// Documents leaves out those that are empty or only comments.
 	Documents []*Document
 	text      []byte
+	// hasObject is set once a Kubernetes object has been seen in the file.
+	hasObject atomic.Bool
 }
 
 // Load finds the documents in data, which must not change afterwards.
 // UTF-16 becomes UTF-8. An error is an *Error.
 func Load(name string, data []byte) (*File, error) {
-	text, err := yamlnode.Decode(data)
+	text, err := yamltext.Decode(data)
 	if err != nil {
 		return nil, located(name, "", err)
 	}
 	file := &File{Name: name, text: text}
-	sources, err := yamlnode.Split(text)
+	sources, err := yamltext.Split(text)
 	if err != nil {
 		return nil, located(name, "", err)
 	}
@@ -34,7 +38,7 @@ func Load(name string, data []byte) (*File, error) {
 	documents := make([]Document, len(sources))
 	file.Documents = make([]*Document, len(sources))
 	for i, source := range sources {
-		documents[i] = Document{file: file, source: source, index: i}
+		documents[i] = Document{file: file, source: source}
 		file.Documents[i] = &documents[i]
 	}
 	return file, nil
@@ -43,13 +47,13 @@ func Load(name string, data []byte) (*File, error) {
 // withoutHelmReport leaves out what helm install --dry-run and helm get all print
 // around the manifests: the release and its values ahead, and after the last one,
 // with no marker between, the chart's notes.
-func withoutHelmReport(sources []yamlnode.Source) []yamlnode.Source {
+func withoutHelmReport(sources []yamltext.Source) []yamltext.Source {
 	if len(sources) < 2 || !hasLine(sources[0].Text, "NAME: ") || !hasLine(sources[0].Text, "REVISION: ") || hasLine(sources[0].Text, "apiVersion: ") {
 		return sources
 	}
 	sources = sources[1:]
 	for i := range sources {
-		for at, line := range yamlnode.Lines(sources[i].Text) {
+		for at, line := range yamltext.Lines(sources[i].Text) {
 			if string(line) != "NOTES:" {
 				continue
 			}
@@ -67,60 +71,30 @@ func hasLine(text []byte, prefix string) bool {
 	return bytes.HasPrefix(text, []byte(prefix)) || bytes.Contains(text, []byte("\n"+prefix))
 }
 
-// Changed reports whether any document has been rewritten to other bytes.
-func (f *File) Changed() bool {
-	for _, document := range f.Documents {
-		if len(document.patches) > 0 {
-			return true
-		}
-	}
-	return false
-}
+// Changed reports whether any object has been rewritten to other bytes.
+func (f *File) Changed() bool { return len(f.patches()) > 0 }
 
 // Original returns the text as loaded, in UTF-8. The caller must not change it.
 func (f *File) Original() []byte { return f.text }
 
-// Bytes returns the text after the edits. The caller must not change it.
-func (f *File) Bytes() []byte {
-	if !f.Changed() {
-		return f.text
+// Bytes returns the text after the edits.
+func (f *File) Bytes() []byte { return splice.Patched(f.text, f.patches()) }
+
+// Write writes the text after the edits, in few large writes and without a full copy.
+func (f *File) Write(w io.Writer) error {
+	buffered := bufio.NewWriterSize(w, min(len(f.text)+4096, 64<<10))
+	for piece := range splice.Pieces(f.text, f.patches()) {
+		_, _ = buffered.Write(piece) // A bufio.Writer keeps its first error for Flush.
 	}
-	return patched(f.text, 0, len(f.text), f.patches())
+	return buffered.Flush()
 }
 
-// WriteTo writes the text after the edits, in few large writes and without a full copy.
-func (f *File) WriteTo(w io.Writer) (int64, error) {
-	out := &countingWriter{to: w}
-	buffered := bufio.NewWriterSize(out, min(len(f.text)+4096, 64<<10))
-	at := 0
-	for _, p := range f.patches() {
-		// A bufio.Writer keeps its first error for Flush.
-		_, _ = buffered.Write(f.text[at:p.start])
-		_, _ = buffered.WriteString(p.text)
-		at = p.end
-	}
-	_, _ = buffered.Write(f.text[at:])
-	err := buffered.Flush()
-	return out.written, err
-}
-
-func (f *File) patches() []patch {
-	var all []patch
+func (f *File) patches() []splice.Patch {
+	var all []splice.Patch
 	for _, document := range f.Documents {
-		for _, p := range document.patches {
-			all = append(all, patch{document.source.Offset + p.start, document.source.Offset + p.end, p.text})
+		for _, object := range document.objects {
+			all = append(all, object.patches...)
 		}
 	}
 	return all
-}
-
-type countingWriter struct {
-	to      io.Writer
-	written int64
-}
-
-func (c *countingWriter) Write(data []byte) (int, error) {
-	n, err := c.to.Write(data)
-	c.written += int64(n)
-	return n, err
 }

@@ -17,9 +17,9 @@ func CanJoin(files []*File) error {
 		if last.source.Offset+len(last.source.Text) < len(file.text) {
 			continue
 		}
-		if root, err := last.Parse(); err == nil && !last.source.Holds(append(slices.Clip(last.source.Text), '\n'), root) {
+		if root, err := last.parse(); err == nil && !last.source.Holds(append(slices.Clip(last.source.Text), '\n'), root) {
 			return &Error{
-				File: file.Name, Line: bytes.Count(file.text, []byte("\n")) + 1, Object: guessObject(last.source.Text).String(),
+				File: file.Name, Line: bytes.Count(file.text, []byte("\n")) + 1, Object: guessName(last.source.Text),
 				Message: "the file ends in a block of text without a line break, and joining it to the next file would add one to that text; " +
 					"end the file with a line break (write |- if the text must have none), or use -i",
 			}
@@ -32,8 +32,7 @@ func CanJoin(files []*File) error {
 // their documents apart; JSON files alone stay JSON.
 func Join(w io.Writer, files []*File) error {
 	if len(files) == 1 {
-		_, err := files[0].WriteTo(w)
-		return err
+		return files[0].Write(w)
 	}
 	allJSON := !slices.ContainsFunc(files, func(f *File) bool { return !f.isJSON() })
 	started := false

@@ -3,7 +3,7 @@ package manifest
 import (
 	"bytes"
 
-	"github.com/tolerate-fn/tolerate/internal/yamlnode"
+	"github.com/tolerate-fn/tolerate/internal/yamltext"
 )
 
 // header is what a document says it is.
@@ -17,27 +17,28 @@ func (h header) isObject() bool { return h.apiVersion != "" && h.kind != "" }
 // Such a line may also lie inside a quoted string or a flow collection. But then
 // the real key is either a second line like it, or written in a way that is not
 // plain, and both leave the peek unsure.
-func peek(source yamlnode.Source) (found header, sure bool) {
+func peek(source yamltext.Source) (found header, sure bool) {
 	if source.JSON || !startsPlainKey(source.Text[0]) {
 		return header{}, false
 	}
 	justRead := false
-	for _, line := range yamlnode.Lines(source.Text) {
-		if len(line) == 0 || !justRead && line[0] == ' ' || yamlnode.SkipSpace(line, 0) == len(line) {
+	for _, line := range yamltext.Lines(source.Text) {
+		if len(line) == 0 || !justRead && line[0] == ' ' || yamltext.SkipSpace(line, 0) == len(line) {
 			continue
 		}
-		if !startsPlainKey(line[0]) && (justRead || !isListItem(line)) {
+		if !startsPlainKey(line[0]) && (justRead || !yamltext.StartsItem(line)) {
 			return header{}, false
 		}
 		field, rest := found.fieldOf(line)
-		if justRead = field != nil; justRead {
-			if *field != "" {
-				return header{}, false
-			}
-			if *field = simpleValue(rest); *field == "" {
-				return header{}, false
-			}
+		justRead = field != nil
+		if field == nil {
+			continue
 		}
+		value := simpleValue(rest)
+		if *field != "" || value == "" {
+			return header{}, false
+		}
+		*field = value
 	}
 	// One without the other may be a workload with a line out of place.
 	return found, (found.apiVersion == "") == (found.kind == "")
@@ -51,10 +52,8 @@ func (h *header) fieldOf(line []byte) (*string, []byte) {
 		field = &h.apiVersion
 		rest, ok = bytes.CutPrefix(line, []byte("apiVersion"))
 	}
-	if ok {
-		if rest, ok = bytes.CutPrefix(bytes.TrimLeft(rest, " \t"), []byte(":")); ok {
-			return field, rest
-		}
+	if value, hasColon := bytes.CutPrefix(bytes.TrimLeft(rest, " \t"), []byte(":")); ok && hasColon {
+		return field, value
 	}
 	return nil, nil
 }
@@ -63,8 +62,6 @@ func startsPlainKey(c byte) bool {
 	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '_'
 }
 
-func isListItem(line []byte) bool { return line[0] == '-' && (len(line) == 1 || line[1] == ' ') }
-
 // simpleValue returns the single word after a colon, quoted or not, or "" for anything else.
 func simpleValue(rest []byte) string {
 	word := bytes.TrimLeft(rest, " \t")
@@ -72,7 +69,7 @@ func simpleValue(rest []byte) string {
 		return ""
 	}
 	if end := bytes.IndexAny(word, " \t"); end >= 0 {
-		if yamlnode.SkipSpace(word, end) < len(word) {
+		if yamltext.SkipSpace(word, end) < len(word) {
 			return ""
 		}
 		word = word[:end]

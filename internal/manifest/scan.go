@@ -2,89 +2,98 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
-	"runtime"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/tolerate-fn/tolerate/internal/yamlnode"
+	"github.com/tolerate-fn/tolerate/internal/yamltext"
 )
 
-// Scan calls visit for each document that is a mapping, on all cores. It skips a
-// document unparsed if its bytes show the apiVersion and kind ("" for none) and
-// wants says no; visit may still get documents that wants would refuse. Both
-// functions are called concurrently.
+// errMiscut says that an item of a List does not parse by itself.
+var errMiscut = errors.New("the List must be parsed whole")
+
+// Filter says which documents Scan reads, and how. It is used concurrently.
+type Filter struct {
+	// Wants is false for a document that need not be parsed. Either text is "" if the document has none.
+	Wants func(d *Document, apiVersion, kind string) bool
+	// IsList is true for the types whose items are objects of their own.
+	IsList func(apiVersion, kind string) bool
+}
+
+// Scan returns what visit makes of each object that is a mapping, in order. It runs on all cores, and
+// skips a document unparsed if its bytes show a type that is not wanted; visit may still get others.
+// Visit must change nothing but its object: a List is visited again, whole, if its items do not stand alone.
 //
-// The error is the earliest document's. Text that does not parse is an error only
+// The error is the earliest object's. Text that does not parse is an error only
 // if it may be a wanted object. Input with content but no Kubernetes object is one too.
-func Scan(files []*File, wants func(d *Document, apiVersion, kind string) bool, visit func(d *Document, root *yaml.Node) error) error {
+func Scan[T any](files []*File, filter Filter, visit func(o *Object, root *yaml.Node) (T, error)) ([]T, error) {
 	var documents []*Document
 	for _, file := range files {
-		for _, document := range file.Documents {
-			document.index = len(documents)
-			documents = append(documents, document)
-		}
+		documents = append(documents, file.Documents...)
 	}
-	s := scanner{wants: wants, visit: visit}
-	if err := inParallel(documents, s.scan); err != nil || s.sawObject.Load() {
-		return err
+	s := scanner[T]{Filter: filter, visit: visit}
+	results, err := Each(documents, s.scan)
+	if err == nil {
+		err = requireObjects(files)
 	}
-	return requireObject(documents)
-}
-
-// inParallel hands documents out in order, so all those ahead of a failed one are finished.
-func inParallel(documents []*Document, work func(*Document) error) error {
-	var (
-		next     atomic.Int64
-		workers  sync.WaitGroup
-		failures = make([]error, len(documents))
-	)
-	for range min(runtime.GOMAXPROCS(0), len(documents)) {
-		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < len(documents); i = int(next.Add(1)) - 1 {
-				if failures[i] = work(documents[i]); failures[i] != nil {
-					next.Store(int64(len(documents)))
-				}
-			}
-		})
-	}
-	workers.Wait()
-	if i := slices.IndexFunc(failures, func(err error) bool { return err != nil }); i >= 0 {
-		return failures[i]
-	}
-	return nil
-}
-
-type scanner struct {
-	wants     func(d *Document, apiVersion, kind string) bool
-	visit     func(d *Document, root *yaml.Node) error
-	sawObject atomic.Bool
-}
-
-func (s *scanner) scan(d *Document) error {
-	if found, sure := peek(d.source); sure && !s.wants(d, found.apiVersion, found.kind) {
-		if found.isObject() && !s.sawObject.Load() && headerIsOutsideStrings(d.source.Text) {
-			s.sawObject.Store(true)
-		}
-		return nil
-	}
-	root, err := d.Parse()
 	if err != nil {
-		if s.mayPass(d, err) {
-			return nil
+		return nil, err
+	}
+	return slices.Concat(results...), nil
+}
+
+type scanner[T any] struct {
+	Filter
+	visit func(o *Object, root *yaml.Node) (T, error)
+}
+
+func (s scanner[T]) scan(d *Document) ([]T, error) {
+	found, sure := peek(d.source)
+	if sure && !s.Wants(d, found.apiVersion, found.kind) {
+		if found.isObject() && !d.file.hasObject.Load() && headerIsOutsideStrings(d.source.Text) {
+			d.file.hasObject.Store(true)
 		}
-		return err
+		return nil, nil
 	}
-	if isObject(root) {
-		s.sawObject.Store(true)
+	if d.list == nil && (!sure || s.IsList(found.apiVersion, found.kind)) {
+		d.list = yamltext.CutList(d.source)
 	}
-	if !yamlnode.IsMapping(root) {
-		return nil
+	if d.list != nil && s.IsList(yamlnode.Text(yamlnode.Get(d.list.Envelope, "apiVersion")), yamlnode.Text(yamlnode.Get(d.list.Envelope, "kind"))) {
+		results, err := s.scanItems(d)
+		if !errors.Is(err, errMiscut) {
+			d.file.hasObject.Store(true)
+			return results, err
+		}
 	}
-	return s.visit(d, root)
+	d.list, d.objects = nil, []*Object{{Document: d, source: &d.source}}
+	root, err := d.parse()
+	switch {
+	case err != nil && !s.mayPass(d, err):
+		return nil, err
+	case !yamlnode.IsMapping(root):
+		return nil, nil
+	case isObject(root):
+		d.file.hasObject.Store(true)
+	}
+	result, err := s.visit(d.objects[0], root)
+	return []T{result}, err
+}
+
+func (s scanner[T]) scanItems(d *Document) ([]T, error) {
+	d.objects = make([]*Object, len(d.list.Items))
+	for i := range d.objects {
+		d.objects[i] = &Object{Document: d, source: &d.list.Items[i]}
+	}
+	return Each(d.objects, func(o *Object) (result T, err error) {
+		root, err := o.Parse()
+		if err != nil {
+			return result, err
+		}
+		return s.visit(o, root)
+	})
 }
 
 // headerIsOutsideStrings reports whether nothing opens a string or a flow collection ahead of the peeked lines.
@@ -95,15 +104,14 @@ func headerIsOutsideStrings(text []byte) bool {
 
 // mayPass reports whether a document that does not parse is plainly none that is
 // wanted: Helm's chatter, which names no kind, or an object of another kind.
-func (s *scanner) mayPass(d *Document, err error) bool {
-	var fault *Error
-	if errors.As(err, &fault) && fault.cause.Unrendered() {
+func (f Filter) mayPass(d *Document, err error) bool {
+	if isUnrendered(err) {
 		return false
 	}
 	text, kinds := d.source.Text, bytes.Count(d.source.Text, []byte("kind"))
 	if found := (header{guessField(text, "apiVersion", false), guessField(text, "kind", false)}); found.kind != "" {
 		// With more than one, the guess may have read a nested field, or missed a second object.
-		return kinds == 1 && found.isObject() && isWord(found.apiVersion) && isWord(found.kind) && !s.wants(d, found.apiVersion, found.kind)
+		return kinds == 1 && found.isObject() && isWord(found.apiVersion) && isWord(found.kind) && !f.Wants(d, found.apiVersion, found.kind)
 	}
 	return text[0] != '{' && !d.Contains("kind:") && !d.Contains("apiVersion")
 }
@@ -114,33 +122,52 @@ func isWord(text string) bool { return simpleValue([]byte(" "+text)) == text }
 // isObject does not ask for an apiVersion: what lacks one is for the cluster to refuse.
 func isObject(root *yaml.Node) bool { return yamlnode.Text(yamlnode.Get(root, "kind")) != "" }
 
-// requireObject looks closely at the documents when Scan has seen no certain object.
-func requireObject(documents []*Document) error {
-	var content *Document
-	var broken error
-	for _, d := range documents {
-		if found, sure := peek(d.source); sure && !found.isObject() && content != nil {
-			continue
+// requireObjects refuses a file that is only text, such as a web page, and input that has content but no object at all.
+func requireObjects(files []*File) error {
+	var first error
+	anyObject := false
+	for _, file := range files {
+		isText, err := file.lacksObject()
+		if isText {
+			return err
 		}
-		root, err := d.Parse()
-		if isObject(root) || err != nil && guessField(d.source.Text, "kind", false) != "" {
-			return nil
-		}
-		if content == nil && (err != nil || !yamlnode.IsNull(root)) {
-			content, broken = d, err
-		}
+		first, anyObject = cmp.Or(first, err), anyObject || file.hasObject.Load()
 	}
-	if content == nil {
+	if anyObject {
 		return nil
 	}
+	return first
+}
+
+// lacksObject looks closely at a file in which Scan has seen no certain object. Its error is nil if there is one, or no content.
+func (f *File) lacksObject() (isText bool, lack error) {
+	for _, d := range f.Documents {
+		if f.hasObject.Load() {
+			break
+		}
+		if found, sure := peek(d.source); sure && !found.isObject() && lack != nil {
+			continue
+		}
+		root, err := d.parse()
+		f.hasObject.Store(isObject(root) || err != nil && guessField(d.source.Text, "kind", false) != "")
+		if lack == nil && (err != nil || !yamlnode.IsNull(root)) {
+			isText, lack = err != nil || yamlnode.IsScalar(root), d.errNoObject(root, err)
+		}
+	}
+	if f.hasObject.Load() {
+		return false, nil
+	}
+	return isText, lack
+}
+
+func (d *Document) errNoObject(root *yaml.Node, broken error) error {
 	message := "the input holds no Kubernetes object (a mapping with apiVersion and kind); " +
-		"pass rendered manifests, such as the output of helm template or kustomize build"
-	var fault *Error
+		"pass rendered manifests, such as the output of helm template or kustomize build, and for a download the raw file"
 	switch {
-	case errors.As(broken, &fault) && fault.cause.Unrendered():
+	case isUnrendered(broken):
 		return broken
-	case broken == nil && (content.source.Text[0] == '[' || isListItem(content.source.Text)):
+	case yamlnode.IsList(root):
 		message = "the input is a bare list, not a Kubernetes object; put the objects under the items of a kind: List, or in documents of their own"
 	}
-	return &Error{File: content.FileName(), Line: content.Line(), Message: message}
+	return &Error{File: d.FileName(), Line: d.Line(), Message: message, NoObject: broken == nil}
 }

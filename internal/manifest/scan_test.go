@@ -6,7 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
+	helmyaml "sigs.k8s.io/yaml"
 
 	"github.com/tolerate-fn/tolerate/internal/yamlnode"
 )
@@ -70,12 +72,12 @@ func scanCases() []scanCase {
 		{"prose", "Error: chart not found: x: y\n", "in.yaml:1: the input holds no Kubernetes object"},
 		{"kind in a string", "a: \"\napiVersion: v1\nkind: Service\nb\"\n", "in.yaml:1: the input holds no Kubernetes object"},
 		{"bare list", `[{"kind": "Pod"}]`, "in.yaml:1: the input is a bare list"},
-		{"HTML", "\n<!DOCTYPE html>\n<html>", "in.yaml:2: this is HTML"},
-		{"gzip", "\x1f\x8b\x08\x00\x00", "in.yaml:1: this is binary data, not YAML"},
+		{"HTML", "\n<!DOCTYPE html>\n<html>", "in.yaml:2: the input holds no Kubernetes object"},
+		{"gzip", "\x1f\x8b\x08\x00\x00", "in.yaml:1: this is binary data"},
 		{"Latin-1", pod + "# \xe9\n", "in.yaml:5: this is binary data, or text that is not UTF-8"},
-		{"UTF-16 without a mark", "k\x00i\x00", "in.yaml:1: this is binary data, or UTF-16 without"},
-		{"cut UTF-16", "\xFE\xFF\x00\n\xD8\x3D", "in.yaml:2: the UTF-16 text is damaged"},
-		{"UTF-32", "\xFF\xFE\x00\x00", "in.yaml:1: the text is UTF-32"},
+		{"UTF-16 without a mark", "k\x00i\x00", "in.yaml:1: this is binary data, or text that is not UTF-8"},
+		{"Latin-1 after a mark", "\uFEFF" + pod + "# \xe9\n", "in.yaml:5: this is binary data, or text that is not UTF-8"},
+		{"UTF-32", "\xFF\xFE\x00\x00", "in.yaml:1: this is binary data, or text that is not UTF-8"},
 	}
 }
 
@@ -96,22 +98,18 @@ func scanKinds(input string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	seen := make([]string, len(file.Documents))
-	err = Scan([]*File{file}, wantsWorkloads, func(d *Document, root *yaml.Node) error {
-		seen[d.Index()] = fmt.Sprintf("%s:%d", yamlnode.Text(yamlnode.Get(root, "kind")), root.Line)
-		return nil
+	seen, err := Scan([]*File{file}, workloads, func(_ *Object, root *yaml.Node) (string, error) {
+		return fmt.Sprintf("%s:%d", yamlnode.Text(yamlnode.Get(root, "kind")), root.Line), nil
 	})
-	return strings.Join(strings.Fields(strings.Join(seen, " ")), " "), err
+	return strings.Join(seen, " "), err
 }
 
 func TestScanSeesAllFilesTogether(t *testing.T) {
 	files := []*File{load(t, "replicas: 1\n"), load(t, "---\n# Source: c/templates/a.yaml \r\n"+pod+"--- # Source: b.yaml\n"+pod+"# Source: no\n---\n"+pod)}
-	templates := make([]string, 4)
-	err := Scan(files, wantsWorkloads, func(d *Document, _ *yaml.Node) error {
-		templates[d.Index()] = fmt.Sprint(d.Line(), " ", d.Template(), " ", d.Contains("Source: no"))
-		return nil
+	templates, err := Scan(files, workloads, func(o *Object, _ *yaml.Node) (string, error) {
+		return fmt.Sprint(o.Line(), " ", o.Template(), " ", o.Contains("Source: no")), nil
 	})
-	if want := []string{"", "3 c/templates/a.yaml false", "8 b.yaml true", "14  false"}; err != nil || !slices.Equal(templates, want) {
+	if want := []string{"3 c/templates/a.yaml false", "8 b.yaml true", "14  false"}; err != nil || !slices.Equal(templates, want) {
 		t.Errorf("got %q, %v", templates, err)
 	}
 }
@@ -119,14 +117,59 @@ func TestScanSeesAllFilesTogether(t *testing.T) {
 func TestScanReturnsTheEarliestError(t *testing.T) {
 	file := load(t, strings.Repeat(pod+"---\n", 200))
 	for range 20 {
-		err := Scan([]*File{file}, wantsWorkloads, func(d *Document, _ *yaml.Node) error {
-			if d.Index() >= 100 {
-				return fmt.Errorf("document %d", d.Index())
+		_, err := Scan([]*File{file}, workloads, func(o *Object, _ *yaml.Node) (bool, error) {
+			if o.Line() > 500 {
+				return false, fmt.Errorf("line %d", o.Line())
 			}
-			return nil
+			return true, nil
 		})
-		if err == nil || err.Error() != "document 100" {
+		if err == nil || err.Error() != "line 501" {
 			t.Fatal(err)
 		}
+	}
+}
+
+// headerLines can be put together to hide, fake and override a kind.
+func headerLines() []string {
+	return []string{
+		"apiVersion: v1", "kind: Pod", "kind: Service", "kind: 'Service' # c", "kind : Pod", `"kind": Pod`, `"k\x69nd": Pod`, "kind:", "  Pod", "  List", "kind: Service List",
+		"<<: {kind: Pod}", "a: &k kind", "*k : Pod", "? kind", ": Pod", "!!str kind: Pod", "&x kind: Pod", "kind: &y Pod", "kind: !!str Pod", "kind: >-", "kind: null",
+		`b: "open`, `close"`, "c: {", "d: e}", "f: |", "  kind: Pod", "g:", "- kind: Pod", "", "# kind: Pod", "kinds: Pod", "h: i\u2028kind: Pod", "j: k\rkind: Pod",
+	}
+}
+
+func TestSkippingEqualsParsing(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		for range 20 {
+			lines := rapid.SliceOfN(rapid.SampledFrom(headerLines()), 1, 5).Draw(t, "lines")
+			requireSameScan(t, strings.Join(lines, "\n"))
+		}
+	})
+}
+
+// requireSameScan compares a scan that skips with what Helm's reader makes of one document.
+func requireSameScan(t failer, text string) {
+	var value any
+	err := helmyaml.Unmarshal([]byte(text), &value)
+	file := load(t, text)
+	if err != nil || len(file.Documents) != 1 {
+		return
+	}
+	if _, err := file.Documents[0].parse(); err != nil {
+		return // Helm's reader ignores what follows the root.
+	}
+	fields, _ := value.(map[string]any)
+	kind, _ := fields["kind"].(string)
+	seen, err := roots(file)
+	visited := len(seen) > 0
+	if wantsWorkloads(nil, "", kind) && !visited || value != nil && (err == nil) != (kind != "") {
+		t.Fatalf("kind = %q, visited = %v, error = %v in %q", kind, visited, err, text)
+	}
+}
+
+func TestAPageIsRefusedBesideManifests(t *testing.T) {
+	_, err := Scan([]*File{load(t, pod), load(t, "<html>404: Not Found: try again</html>")}, workloads, func(*Object, *yaml.Node) (bool, error) { return true, nil })
+	if err == nil || !strings.Contains(err.Error(), "holds no Kubernetes object") {
+		t.Errorf("got %v", err)
 	}
 }

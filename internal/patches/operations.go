@@ -40,7 +40,7 @@ func operationsFor(before, after *yaml.Node, paths []yamlnode.Path) (*yaml.Node,
 func (o *operations) rewrite(before, after *yaml.Node, path yamlnode.Path) error {
 	for depth, step := range path {
 		parent := before
-		before, after = child(before, step), child(after, step)
+		before, after = yamlnode.At(before, path[depth:depth+1]), yamlnode.At(after, path[depth:depth+1])
 		if yamlnode.IsNull(before) {
 			path = path[:depth+1]
 			break
@@ -58,16 +58,6 @@ func (o *operations) rewrite(before, after *yaml.Node, path yamlnode.Path) error
 		return o.add(&o.writes, "add", path, after)
 	}
 	return o.add(&o.writes, "replace", path, after)
-}
-
-func child(node *yaml.Node, step yamlnode.Step) *yaml.Node {
-	if !step.InList {
-		return yamlnode.Get(node, step.Key)
-	}
-	if items := yamlnode.Items(node); step.Index < len(items) {
-		return yamlnode.Resolve(items[step.Index])
-	}
-	return nil
 }
 
 // pin makes the patch fail if another item comes to stand at the path: it tests
@@ -104,7 +94,7 @@ func (o *operations) add(to *[]*yaml.Node, op string, path yamlnode.Path, node *
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	*to = append(*to, yamlnode.Mapping(optional("op", op), optional("path", at), yamlnode.Field{Key: "value", Value: value}))
+	*to = append(*to, yamlnode.Mapping(yamlnode.Optional("op", op), yamlnode.Optional("path", at), yamlnode.Field{Key: "value", Value: value}))
 	return nil
 }
 

@@ -6,12 +6,12 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"strings"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/tolerate-fn/tolerate/internal/workload"
 	"github.com/tolerate-fn/tolerate/internal/yamlnode"
-	"github.com/tolerate-fn/tolerate/pkg/transform"
 )
 
 // Object is one object of the input, with its patch if it changes. It holds no nodes.
@@ -24,65 +24,34 @@ type Object struct {
 
 func (o Object) changes() bool { return o.patch != "" || o.fault != nil }
 
-// Read returns the objects of one document, changed or not, since a target must
+// Read returns the objects under one root, changed or not, since a target must
 // tell them apart. Calls may run concurrently.
-func Read(file string, original, edited *yaml.Node, workloads []transform.Workload) ([]Object, error) {
-	// A table without kinds unwraps Lists, as kustomize does, and looks no further.
-	var table workload.Table
-	before, err := table.Read(original, file, "")
-	if err != nil {
-		return nil, err
-	}
-	after, err := table.Read(edited, file, "")
-	if err != nil {
-		return nil, err
-	}
-	paths, err := changedPaths(before, workloads)
-	if err != nil {
-		return nil, err
-	}
-	objects := make([]Object, len(before))
-	for i, resource := range before {
+func Read(table *workload.Table, file string, original, edited *yaml.Node) ([]Object, error) {
+	resources, err := table.Read(original, file, "")
+	objects := make([]Object, len(resources))
+	for i, resource := range resources {
 		objects[i].Object = resource.Object
-		if changed := paths[idOf(resource.Object)]; changed != nil {
-			objects[i].patch, objects[i].fault = patchOf(resource, after[i].Node, changed)
+		var changed []yamlnode.Path
+		after := yamlnode.At(edited, resource.Prefix)
+		for _, found := range resource.Workloads {
+			if !yamlnode.Equal(yamlnode.At(resource.Node, found.Path), yamlnode.At(after, found.Path)) {
+				changed = append(changed, found.Path)
+			}
+		}
+		if changed != nil {
+			objects[i].patch, objects[i].fault = patchOf(resource, after, changed)
 		}
 	}
-	return objects, nil
-}
-
-func changedPaths(resources []workload.Resource, workloads []transform.Workload) (map[id][]yamlnode.Path, error) {
-	paths := make(map[id][]yamlnode.Path, len(resources))
-	for _, resource := range resources {
-		paths[idOf(resource.Object)] = nil
-	}
-	for _, w := range workloads {
-		if !w.Changed {
-			continue
-		}
-		pattern, err := workload.ParsePattern(w.FieldPath)
-		object := workload.Object(w.Object)
-		earlier, found := paths[idOf(object)]
-		if !found {
-			err = errors.New("kustomize takes it for a List; " + rewriteInstead)
-		}
-		if err != nil {
-			return nil, unaddressable(object, err)
-		}
-		paths[idOf(object)] = append(earlier, pattern.Exact())
-	}
-	return paths, nil
+	return objects, err
 }
 
 const rewriteInstead = "exclude it from the rules, or rewrite the manifests instead"
 
-func unaddressable(object workload.Object, cause error) error {
-	return fmt.Errorf("%s: no patch can address it: %w", object.Locate(), cause)
-}
-
 func patchOf(resource workload.Resource, after *yaml.Node, paths []yamlnode.Path) (string, error) {
 	before := resource.Node
 	switch {
+	case strings.HasSuffix(resource.Kind, "List") && yamlnode.IsList(yamlnode.Get(before, "items")):
+		return "", errors.New("kustomize takes it for a List; " + rewriteInstead)
 	case yamlnode.Text(yamlnode.Get(before, "metadata", "name")) == "":
 		return "", errors.New("kustomize needs a metadata.name; give it one, or rewrite the manifests instead")
 	case yamlnode.Text(yamlnode.Get(before, "kind")) == "" || yamlnode.Text(yamlnode.Get(before, "apiVersion")) != resource.APIVersion:
@@ -108,7 +77,7 @@ func Write(objects []Object) ([]byte, error) {
 		}
 		item, err := entry(&objects[i], namesakes[nameOf(object.Object)])
 		if err != nil {
-			faults = append(faults, unaddressable(object.Object, err))
+			faults = append(faults, fmt.Errorf("%s: no patch can address it: %w", object.Locate(), err))
 		}
 		text = append(text, item...)
 	}

@@ -27,7 +27,7 @@ type id struct {
 func nameOf(object workload.Object) name { return idOf(object).name }
 
 func idOf(object workload.Object) id {
-	group, version := workload.SplitAPIVersion(object.APIVersion)
+	group, version := resid.ParseGroupVersion(object.APIVersion)
 	return id{name{group, object.Kind, object.Name}, version, object.Namespace}
 }
 
@@ -70,19 +70,12 @@ func targetOf(object *Object, namesakes []*Object) (*yaml.Node, error) {
 		namespace = anythingBut(elsewhere)
 	}
 	return yamlnode.Mapping(
-		optional("group", cmp.Or(regexp.QuoteMeta(own.group), "^$")), // An empty pattern would fit every group.
-		optional("version", version),
-		optional("kind", regexp.QuoteMeta(own.kind)),
-		optional("name", regexp.QuoteMeta(own.name.name)),
-		optional("namespace", namespace),
+		yamlnode.Optional("group", cmp.Or(regexp.QuoteMeta(own.group), "^$")), // An empty pattern would fit every group.
+		yamlnode.Optional("version", version),
+		yamlnode.Optional("kind", regexp.QuoteMeta(own.kind)),
+		yamlnode.Optional("name", regexp.QuoteMeta(own.name.name)),
+		yamlnode.Optional("namespace", namespace),
 	), nil
-}
-
-func optional(key, text string) yamlnode.Field {
-	if text == "" {
-		return yamlnode.Field{Key: key}
-	}
-	return yamlnode.Field{Key: key, Value: yamlnode.String(text)}
 }
 
 // anythingBut is a regular expression for every whole value but the words, for

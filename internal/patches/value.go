@@ -34,7 +34,8 @@ type copier struct {
 
 func (c *copier) node(node *yaml.Node) (*yaml.Node, error) {
 	node = yamlnode.Resolve(node)
-	if c.left -= nodeSize + len(yamlnode.Text(node)); c.left < 0 {
+	c.left -= nodeSize + len(yamlnode.Text(node))
+	if c.left < 0 {
 		return nil, errTooLarge
 	}
 	switch {

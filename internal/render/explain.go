@@ -16,10 +16,11 @@ import (
 // Explain writes what the rules do to each workload and, given nodes, where it can run.
 func Explain(w io.Writer, plan *transform.Plan, colour bool) error {
 	p := newPage(w, colour)
-	workloads := plan.Workloads()
+	var workloads []transform.Workload
 	changed, keyless := 0, false
-	for _, workload := range workloads {
+	for workload := range plan.All() {
 		p.workload(workload, plan.NodeGroups)
+		workloads = append(workloads, transform.Workload{Object: workload.Object, Part: workload.Part, Placements: workload.Placements})
 		if workload.Changed {
 			changed++
 		}
@@ -39,7 +40,7 @@ func Explain(w io.Writer, plan *transform.Plan, colour bool) error {
 	if len(plan.NodeGroups) > 0 && len(workloads) > 0 {
 		p.grid(workloads, plan.NodeGroups)
 	}
-	summary := fmt.Sprintf("%s, %d changed.", count(len(workloads), "workload"), changed)
+	summary := fmt.Sprintf("%s, %d changed.", terminal.Count(len(workloads), "workload"), changed)
 	if len(plan.Findings) > 0 {
 		summary += " `tolerate check` has " + tally(plan.Findings) + "."
 	}
@@ -57,7 +58,7 @@ func (p *page) workload(workload transform.Workload, groups []transform.NodeGrou
 	if workload.Hooks != nil {
 		p.paragraph(label("hook"), faint, strings.Join(workload.Hooks, ", "))
 	}
-	if !isUsualPath(workload.FieldPath) {
+	if workload.Part != "" {
 		p.paragraph(label("in"), faint, workload.FieldPath)
 	}
 	if len(workload.Steps) == 0 && !workload.Changed {
@@ -74,13 +75,18 @@ func (p *page) changes(workload transform.Workload) {
 	list := workload.Before
 	for _, step := range workload.Steps {
 		p.paragraph(label("rule"), plain, step.Rule)
-		p.difference(notations(list), notations(step.After))
+		p.difference(list, step.After)
 		list = step.After
 	}
 	p.list("after", workload.After)
 }
 
-func (p *page) difference(before, after []string) {
+func (p *page) difference(old, list []corev1.Toleration) {
+	// What both start with cannot matter, and is most of a long list.
+	for len(old) > 0 && len(list) > 0 && old[0] == list[0] {
+		old, list = old[1:], list[1:]
+	}
+	before, after := notations(old), notations(list)
 	removed, added := without(before, after), without(after, before)
 	for _, entry := range removed {
 		p.paragraph(label(""), red, "- "+entry)
@@ -104,7 +110,8 @@ func without(list, others []string) []string {
 	}
 	var kept []string
 	for _, item := range slices.Backward(list) {
-		if unpaired[item]--; unpaired[item] < 0 {
+		unpaired[item]--
+		if unpaired[item] < 0 {
 			kept = append(kept, item)
 		}
 	}
@@ -133,41 +140,41 @@ func (p *page) list(name string, list []corev1.Toleration) {
 	p.flow(label(name), plain, words)
 }
 
-// outcome is what happens to a workload on some nodes.
-type outcome struct {
+// fate is what happens to a workload on some nodes.
+type fate struct {
 	heading, detail string
 	look            style
 }
 
-func outcomeOf(placement transform.Placement) outcome {
+func fateOf(placement transform.Placement) fate {
 	switch {
 	case !placement.Fits:
-		return outcome{"kept off", " by " + placement.Reason, plain}
+		return fate{"kept off", " by " + placement.Reason, plain}
 	case placement.EvictedAfter != nil:
-		return outcome{"evicted", fmt.Sprintf(" after %d seconds", *placement.EvictedAfter), yellow}
+		return fate{"evicted", fmt.Sprintf(" after %d seconds", *placement.EvictedAfter), yellow}
 	}
-	return outcome{"runs on", "", green}
+	return fate{"runs on", "", green}
 }
 
 func (p *page) placements(placements []transform.Placement, groups []transform.NodeGroup) {
 	const mostLines = 6
-	var outcomes []outcome
-	nodes := map[outcome]*nodeSet{}
+	var fates []fate
+	nodes := map[fate]*nodeSet{}
 	for i, placement := range placements {
-		at := outcomeOf(placement)
+		at := fateOf(placement)
 		if nodes[at] == nil {
-			outcomes, nodes[at] = append(outcomes, at), &nodeSet{}
+			fates, nodes[at] = append(fates, at), &nodeSet{}
 		}
 		nodes[at].add(groups[i])
 	}
 	headings := []string{"runs on", "evicted", "kept off"}
-	slices.SortStableFunc(outcomes, func(a, b outcome) int {
+	slices.SortStableFunc(fates, func(a, b fate) int {
 		if a.heading == b.heading {
 			return nodes[b].size - nodes[a].size
 		}
 		return slices.Index(headings, a.heading) - slices.Index(headings, b.heading)
 	})
-	shown := outcomes[:min(len(outcomes), mostLines)]
+	shown := fates[:min(len(fates), mostLines)]
 	for _, at := range shown {
 		text := nodes[at].String() + at.detail
 		if at.heading == "evicted" {
@@ -175,19 +182,11 @@ func (p *page) placements(placements []transform.Placement, groups []transform.N
 		}
 		p.paragraph(label(at.heading), at.look, text)
 	}
-	if rest := len(outcomes) - len(shown); rest > 0 {
-		p.paragraph(label(""), faint, "and "+count(rest, "more reason")+"; -o json has them all")
+	if rest := len(fates) - len(shown); rest > 0 {
+		p.paragraph(label(""), faint, "and "+terminal.Count(rest, "more reason")+"; -o json has them all")
 	}
 }
 
-// rowName tells apart the lists of one object by the telling part of their paths.
 func rowName(workload transform.Workload) string {
-	if isUsualPath(workload.FieldPath) {
-		return workload.Object.String()
-	}
-	path := strings.TrimPrefix(workload.FieldPath, "spec.")
-	for _, suffix := range []string{".tolerations", ".spec", ".template", ".spec"} {
-		path = strings.TrimSuffix(path, suffix)
-	}
-	return workload.Object.String() + " " + terminal.Safe(path)
+	return strings.TrimSpace(workload.Object.String() + " " + terminal.Safe(workload.Part))
 }

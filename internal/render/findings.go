@@ -24,12 +24,16 @@ func Findings(w io.Writer, plan *transform.Plan, colour bool) error {
 		if earlier, shown := curedBy[finding.Fix]; shown && earlier != finding.ID {
 			p.line("  fix  as for its " + earlier + ", above")
 		} else {
-			p.fix(finding.Fix)
+			p.fix(finding.FixSection, finding.Fix)
 			curedBy[finding.Fix] = finding.ID
 		}
 		p.line("")
 	}
-	p.paragraph("", bold, "Checked "+count(len(plan.Workloads()), "workload")+": "+tally(findings)+".")
+	checked := 0
+	for range plan.All() {
+		checked++
+	}
+	p.paragraph("", bold, "Checked "+terminal.Count(checked, "workload")+": "+tally(findings)+".")
 	if len(plan.NodeGroups) == 0 {
 		p.paragraph("", faint, "Placement was not checked; give --nodes or --taint for that.")
 	} else {
@@ -44,14 +48,13 @@ func (p *page) finding(finding transform.Finding) {
 	if place := source(finding.Object); place != "" {
 		p.paragraph("  at   ", faint, place)
 	}
-	if !isUsualPath(finding.FieldPath) && !strings.Contains(finding.Message, finding.FieldPath) {
+	if finding.Part != "" {
 		p.paragraph("  in   ", faint, finding.FieldPath)
 	}
 	p.paragraph("  why  ", plain, finding.Message)
 }
 
-func (p *page) fix(fix string) {
-	section := check.FixSection(fix)
+func (p *page) fix(section, fix string) {
 	if section == "" {
 		p.paragraph("  fix  ", plain, fix)
 		return
@@ -76,7 +79,7 @@ func tally(findings []transform.Finding) string {
 			noun = "info finding"
 		}
 		if counts[severity] > 0 {
-			parts = append(parts, count(counts[severity], noun))
+			parts = append(parts, terminal.Count(counts[severity], noun))
 		}
 	}
 	if parts == nil {

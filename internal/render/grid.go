@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/tolerate-fn/tolerate/internal/toleration"
 	"github.com/tolerate-fn/tolerate/pkg/transform"
 )
 
@@ -90,7 +91,7 @@ func (c *column) cell(placements []transform.Placement, groups []transform.NodeG
 func layOut(workloads []transform.Workload, groups []transform.NodeGroup) []*column {
 	columns := fold(groups, strconv.Itoa)
 	if len(columns) > mostColumns {
-		columns = fold(groups, func(i int) string { return formatTaints(groups[i].Taints) })
+		columns = fold(groups, func(i int) string { return strings.Join(toleration.FormatTaints(groups[i].Taints), ", ") })
 		slices.SortStableFunc(columns, func(a, b *column) int { return b.nodes.size - a.nodes.size })
 	}
 	if len(columns) > mostColumns {
@@ -122,14 +123,6 @@ func fold(groups []transform.NodeGroup, key func(group int) string) []*column {
 		byKey[name].add(i, group)
 	}
 	return columns
-}
-
-func formatTaints(taints []corev1.Taint) string {
-	texts := make([]string, len(taints))
-	for i, taint := range taints {
-		texts[i] = taint.ToString()
-	}
-	return strings.Join(texts, ", ")
 }
 
 func (p *page) grid(workloads []transform.Workload, groups []transform.NodeGroup) {
@@ -183,7 +176,7 @@ func (c *column) String() string {
 	case c.assorted:
 		return c.nodes.String() + "; all other nodes, with various taints"
 	case len(c.taints) > 0:
-		return c.nodes.String() + "; tainted " + formatTaints(c.taints)
+		return c.nodes.String() + "; tainted " + strings.Join(toleration.FormatTaints(c.taints), ", ")
 	}
 	return c.nodes.String()
 }

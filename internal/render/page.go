@@ -107,13 +107,6 @@ func shorten(text string, width int) string {
 	return string(runes[:head]) + mark + string(runes[len(runes)-(width-len(mark)-head):])
 }
 
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return strconv.Itoa(n) + " " + noun + "s"
-}
-
 // source gives an object's file and line, and its chart template, as far as they are known.
 func source(object transform.Object) string {
 	place := object.File
@@ -127,15 +120,6 @@ func source(object transform.Object) string {
 		return object.Template
 	}
 	return place + ", from " + object.Template
-}
-
-// isUsualPath reports whether the path is where a built-in kind has its one list.
-func isUsualPath(path string) bool {
-	switch path {
-	case "spec.tolerations", "template.spec.tolerations", "spec.template.spec.tolerations", "spec.jobTemplate.spec.template.spec.tolerations":
-		return true
-	}
-	return false
 }
 
 // nodeSet counts nodes and keeps the first few names.

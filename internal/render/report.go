@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
+	"iter"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -54,15 +55,15 @@ func Report(w io.Writer, plan *transform.Plan) error {
 	out := &jsonStream{out: bufio.NewWriter(w)}
 	nodes := out.sortedNodes(plan.NodeGroups)
 	out.text("{")
-	writeArray(out, "workloads", plan.Workloads(), func(workload transform.Workload) { out.workload(workload, nodes) })
+	writeArray(out, "workloads", plan.All(), func(workload transform.Workload) { out.workload(workload, nodes) })
 	out.text(",")
-	writeArray(out, "findings", plan.Findings, func(f transform.Finding) {
+	writeArray(out, "findings", slices.Values(plan.Findings), func(f transform.Finding) {
 		out.value(reportedFinding{f.ID, f.Severity, placeOf(f.Object, f.FieldPath), f.Message, f.Fix, f.Fatal})
 	})
 	out.text(",")
-	writeArray(out, "warnings", plan.Warnings, func(warning transform.Warning) { out.value(warning.String()) })
+	writeArray(out, "warnings", slices.Values(plan.Warnings), func(warning transform.Warning) { out.value(warning.String()) })
 	out.text(",")
-	writeArray(out, "idleRules", plan.IdleRules, func(rule string) { out.value(rule) })
+	writeArray(out, "idleRules", slices.Values(plan.IdleRules), func(rule string) { out.value(rule) })
 	out.text("\n}\n")
 	return cmp.Or(out.err, out.out.Flush())
 }
@@ -101,19 +102,15 @@ func (s *jsonStream) fields(value any) string {
 
 func (s *jsonStream) value(value any) { s.text(s.encode(value)) }
 
-func writeArray[T any](s *jsonStream, name string, items []T, write func(T)) {
+func writeArray[T any](s *jsonStream, name string, items iter.Seq[T], write func(T)) {
 	s.text("\n  \"" + name + "\": [")
-	for i, item := range items {
-		if i > 0 {
-			s.text(",")
-		}
-		s.text("\n    ")
+	before, end := "\n    ", "]"
+	for item := range items {
+		s.text(before)
 		write(item)
+		before, end = ",\n    ", "\n  ]"
 	}
-	if len(items) > 0 {
-		s.text("\n  ")
-	}
-	s.text("]")
+	s.text(end)
 }
 
 type reportedNode struct {

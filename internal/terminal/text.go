@@ -2,6 +2,7 @@
 package terminal
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -62,4 +63,20 @@ func Suggest(word string, choices []string) string {
 		return "did you mean " + strconv.Quote(best) + "?"
 	}
 	return "use " + Or(choices)
+}
+
+// Abridge joins the first few texts and counts the rest.
+func Abridge(texts []string, most int, separator string) string {
+	if len(texts) <= most {
+		return strings.Join(texts, separator)
+	}
+	return fmt.Sprintf("%s%s%d more", strings.Join(texts[:most], separator), separator, len(texts)-most)
+}
+
+// Count writes a number with its noun: "1 node", "2 nodes".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return strconv.Itoa(n) + " " + noun + "s"
 }

@@ -17,6 +17,20 @@ func NodeFailures() []corev1.Taint {
 	}
 }
 
+// Cordon returns the taint of a cordoned node.
+func Cordon() corev1.Taint {
+	return corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
+}
+
+// Exactly returns the entry that tolerates just this taint, for ever.
+func Exactly(taint corev1.Taint) Entry {
+	entry := For(taint)
+	if taint.Value != "" {
+		entry.Operator, entry.Value = corev1.TolerationOpEqual, taint.Value
+	}
+	return entry
+}
+
 // For returns the entry that tolerates the taint for ever, whatever its value.
 func For(taint corev1.Taint) Entry {
 	return Entry{Toleration: corev1.Toleration{Key: taint.Key, Operator: corev1.TolerationOpExists, Effect: taint.Effect}}

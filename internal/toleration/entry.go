@@ -26,9 +26,9 @@ func Fields() []string {
 // Entry is a toleration in a workload's list or in a rule.
 type Entry struct {
 	corev1.Toleration
-	// Flaw says why the API server would refuse the entry, if it would.
+	// Flaw is the first reason for the API server to refuse the entry, or nil.
 	// A flawed entry matches no taint.
-	Flaw string
+	Flaw *Flaw
 	// Position is the entry's place in the input's list, counted from 1.
 	// It is 0 for an entry that a rule put in.
 	Position int32
@@ -72,7 +72,7 @@ func (e Entry) SameSeconds(other Entry) bool {
 
 // Same reports whether the entries mean the same to a cluster.
 func (e Entry) Same(other Entry) bool {
-	return e.SameIdentity(other) && e.SameSeconds(other) && e.Flaw == other.Flaw
+	return e.SameIdentity(other) && e.SameSeconds(other) && (e.Flaw == other.Flaw || e.Flaw != nil && other.Flaw != nil && *e.Flaw == *other.Flaw)
 }
 
 // SameList reports whether the lists hold the same entries in the same order.

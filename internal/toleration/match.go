@@ -11,7 +11,7 @@ import (
 // Tolerates reports whether the entry matches the taint. Gt and Lt count as
 // switched on, since a cluster without their feature gate refuses the pod.
 func (e Entry) Tolerates(taint corev1.Taint) bool {
-	return e.Flaw == "" && e.ToleratesTaint(logr.Discard(), &taint, true)
+	return e.Flaw == nil && e.ToleratesTaint(logr.Discard(), &taint, true)
 }
 
 // Tolerates reports whether some entry matches the taint. For a taint without
@@ -28,7 +28,7 @@ func Tolerates(list []Entry, taint corev1.Taint) bool {
 // Covers reports whether e matches every taint that other matches, whatever
 // their seconds.
 func (e Entry) Covers(other Entry) bool {
-	if e.Flaw != "" || e.Effect != "" && e.Effect != other.Effect || e.Key != "" && e.Key != other.Key {
+	if e.Flaw != nil || e.Effect != "" && e.Effect != other.Effect || e.Key != "" && e.Key != other.Key {
 		return false
 	}
 	switch {

@@ -24,7 +24,7 @@ func Distinct(entries []Entry) []Entry {
 // Remove drops what fits one of the patterns, except valid entries of the spared identities.
 func Remove(list, patterns, spared []Entry) []Entry {
 	return slices.DeleteFunc(slices.Clone(list), func(entry Entry) bool {
-		return slices.ContainsFunc(patterns, entry.fits) && (entry.Flaw != "" || !slices.ContainsFunc(spared, entry.SameIdentity))
+		return slices.ContainsFunc(patterns, entry.fits) && (entry.Flaw != nil || !slices.ContainsFunc(spared, entry.SameIdentity))
 	})
 }
 
@@ -46,11 +46,11 @@ func Add(list, entries []Entry) []Entry {
 	// A move can overrule an entry merged before, hence the rounds. The bound is
 	// a guard only; the caller warns of a list that a second run would change.
 	for range 2 * (len(entries) + 1) {
-		before := slices.Clone(list)
+		changed := false
 		for _, entry := range entries {
-			list = merge(list, entry)
+			changed = merge(&list, entry) || changed
 		}
-		if SameList(before, list) {
+		if !changed {
 			break
 		}
 	}
@@ -72,23 +72,27 @@ func broadestFirst(pending []Entry) []Entry {
 	return ordered
 }
 
-func merge(list []Entry, entry Entry) []Entry {
+// merge puts one entry into the list, and reports whether the list changed.
+func merge(into *[]Entry, entry Entry) (changed bool) {
+	list := *into
 	at := slices.IndexFunc(list, entry.SameIdentity)
 	switch {
 	case at < 0:
 		entry.appended = true
-		at, list = len(list), append(list, entry)
-	case list[at].Flaw != "":
-		list[at] = entry
+		at, list, changed = len(list), append(list, entry), true
+	case list[at].Flaw != nil:
+		list[at], changed = entry, true
 	default:
+		changed = !list[at].SameSeconds(entry)
 		list[at].TolerationSeconds = entry.TolerationSeconds
 	}
 	if first := Overruled(list, at); first >= 0 {
 		moved := list[at]
 		copy(list[first+1:], list[first:at])
-		list[first] = moved
+		list[first], changed = moved, true
 	}
-	return list
+	*into = list
+	return changed
 }
 
 // Prune leaves out what Add put in and an earlier entry covers, so that a pod
@@ -110,7 +114,7 @@ func Reuse(list, input []Entry) []Entry {
 			continue
 		}
 		free := slices.IndexFunc(input, func(old Entry) bool {
-			return old.Flaw == "" && old.SameIdentity(entry) &&
+			return old.Flaw == nil && old.SameIdentity(entry) &&
 				!slices.ContainsFunc(list, func(other Entry) bool { return other.Position == old.Position })
 		})
 		if free >= 0 {

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/tolerate-fn/tolerate/internal/terminal"
 )
 
 // ParseNotation reads kubectl's taint notation as the toleration for that
@@ -88,4 +90,13 @@ func FormatList(list []corev1.Toleration) string {
 		texts[i] = Format(t)
 	}
 	return "[" + strings.Join(texts, ", ") + "]"
+}
+
+// FormatTaints writes each taint as kubectl does, safe for a terminal.
+func FormatTaints(taints []corev1.Taint) []string {
+	texts := make([]string, len(taints))
+	for i, taint := range taints {
+		texts[i] = terminal.Safe(taint.ToString())
+	}
+	return texts
 }

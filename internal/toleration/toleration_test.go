@@ -69,7 +69,7 @@ func TestCovers(t *testing.T) {
 		}
 	}
 	flawed := entries(t, "*")[0]
-	flawed.Flaw = "unknown field"
+	flawed.Flaw = &Flaw{Message: "unknown field"}
 	if flawed.Covers(entries(t, "k")[0]) || flawed.Tolerates(corev1.Taint{Key: "k"}) {
 		t.Error("an invalid entry must match nothing")
 	}
@@ -99,9 +99,9 @@ func TestAdd(t *testing.T) {
 
 func TestAddMendsAnInvalidEntryOfTheSameIdentity(t *testing.T) {
 	list := AsInput(entries(t, "k=true, b"))
-	list[0].Flaw = "value: true is not read as a string"
+	list[0].Flaw = &Flaw{Message: "value: true is not read as a string"}
 	got := Add(list, entries(t, "k=true"))
-	if text(got) != "k=true, b" || got[0].Flaw != "" || got[0].Position != 0 {
+	if text(got) != "k=true, b" || got[0].Flaw != nil || got[0].Position != 0 {
 		t.Errorf("got %+v, want a fresh k=true in the first place", got)
 	}
 }

@@ -32,26 +32,33 @@ func (e Entry) NeedsGate() bool {
 	return e.Operator == corev1.TolerationOpGt || e.Operator == corev1.TolerationOpLt
 }
 
-// Problem is one reason for the API server to refuse a toleration.
-type Problem struct{ Field, Message string }
+// Flaw is one reason for the API server to refuse a toleration.
+type Flaw struct {
+	Field, Message string
+	Cause          Cause
+}
 
-func (p Problem) Error() string { return p.Field + ": " + p.Message }
+// Cause is the kind of a flaw.
+type Cause uint8
+
+// Only the first two leave all of an entry's fields read.
+const (
+	BadValue   Cause = iota // the fields do not make a valid toleration
+	Unquoted                // text would arrive as a number or a boolean
+	Unreadable              // a field is unknown, or has the wrong type
+)
+
+func (f Flaw) Error() string { return f.Field + ": " + f.Message }
 
 // Validate checks a toleration as the API server does.
-func Validate(t corev1.Toleration) []Problem {
-	var problems []Problem
-	for _, problem := range []Problem{
-		{FieldKey, keyProblem(t.Key)},
-		{FieldOperator, operatorProblem(t)},
-		{FieldValue, valueProblem(t)},
-		{FieldEffect, effectProblem(t.Effect)},
-		{FieldSeconds, secondsProblem(t)},
-	} {
-		if problem.Message != "" {
-			problems = append(problems, problem)
-		}
-	}
-	return problems
+func Validate(t corev1.Toleration) []Flaw {
+	return slices.DeleteFunc([]Flaw{
+		{FieldKey, keyProblem(t.Key), BadValue},
+		{FieldOperator, operatorProblem(t), BadValue},
+		{FieldValue, valueProblem(t), BadValue},
+		{FieldEffect, effectProblem(t.Effect), BadValue},
+		{FieldSeconds, secondsProblem(t), BadValue},
+	}, func(flaw Flaw) bool { return flaw.Message == "" })
 }
 
 func keyProblem(key string) string {

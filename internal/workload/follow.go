@@ -84,12 +84,12 @@ func (r *reader) arrive(resource *Resource, found Found, field string) {
 			return
 		}
 		found.setLine(pair.Key.Line)
-		found.List, found.Malformed = readList(pair.Value)
+		found.Tolerations, found.Malformed = readList(pair.Value)
 	}
 	resource.Workloads = append(resource.Workloads, found)
 }
 
-// setLine leaves an unknown line unknown.
+// setLine moves the line on from the object's start, unless that is unknown too.
 func (w *Workload) setLine(line int) {
 	if w.Line != 0 {
 		w.Line = line

@@ -1,7 +1,6 @@
 package workload
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -35,18 +34,20 @@ func readList(node *yaml.Node) (list []toleration.Entry, malformed string) {
 
 func readEntry(item *yaml.Node) toleration.Entry {
 	var entry toleration.Entry
+	var flaws []toleration.Flaw
 	for _, pair := range yamlnode.Pairs(item) {
-		if flaw := readField(&entry, pair.Name(), yamlnode.Resolve(pair.Value)); flaw != "" {
-			entry.Flaw = cmp.Or(entry.Flaw, terminal.Safe(pair.Name())+": "+flaw)
+		if message, cause := readField(&entry, pair.Name(), yamlnode.Resolve(pair.Value)); message != "" {
+			flaws = append(flaws, toleration.Flaw{Field: terminal.Safe(pair.Name()), Message: message, Cause: cause})
 		}
 	}
-	if problems := toleration.Validate(entry.Toleration); len(problems) > 0 {
-		entry.Flaw = cmp.Or(entry.Flaw, problems[0].Error())
+	flaws = append(flaws, toleration.Validate(entry.Toleration)...)
+	if len(flaws) > 0 {
+		entry.Flaw = &flaws[0]
 	}
 	return entry
 }
 
-func readField(t *toleration.Entry, name string, value *yaml.Node) (flaw string) {
+func readField(t *toleration.Entry, name string, value *yaml.Node) (flaw string, cause toleration.Cause) {
 	text := yamlnode.Text(value)
 	switch name {
 	case toleration.FieldKey:
@@ -58,35 +59,32 @@ func readField(t *toleration.Entry, name string, value *yaml.Node) (flaw string)
 	case toleration.FieldEffect:
 		t.Effect, t.BlankEffect = corev1.TaintEffect(text), text == "" && yamlnode.IsScalar(value)
 	case toleration.FieldSeconds:
-		var whole bool
-		if t.TolerationSeconds, whole = readSeconds(value); !whole {
-			return "must be a whole number, without quotes"
+		t.TolerationSeconds = readSeconds(value)
+		if t.TolerationSeconds == nil && !yamlnode.IsNull(value) {
+			return "must be a whole number, without quotes", toleration.Unreadable
 		}
-		return ""
+		return "", cause
 	default:
-		return "unknown field; " + terminal.Suggest(name, toleration.Fields())
+		return "unknown field; " + terminal.Suggest(name, toleration.Fields()), toleration.Unreadable
 	}
 	switch {
 	case yamlnode.IsNull(value) || yamlnode.IsString(value):
-		return ""
+		return "", cause
 	case yamlnode.IsScalar(value):
-		return fmt.Sprintf("%s is not read as a string; write %q", terminal.Safe(text), text)
+		return fmt.Sprintf("%s is not read as a string; write %q", terminal.Safe(text), text), toleration.Unquoted
 	}
-	return "is " + yamlnode.Describe(value) + ", expected a string"
+	return "is " + yamlnode.Describe(value) + ", expected a string", toleration.Unreadable
 }
 
 // readSeconds takes 3e+06 and 300.0 too: Helm renders large numbers so, and
 // sends them on as integers.
-func readSeconds(value *yaml.Node) (seconds *int64, whole bool) {
-	if yamlnode.IsNull(value) {
-		return nil, true
-	}
+func readSeconds(value *yaml.Node) *int64 {
 	var number float64
 	var integer int64
-	if value.Kind != yaml.ScalarNode || value.Decode(&number) != nil || value.Decode(&integer) != nil || float64(integer) != number {
-		return nil, false
+	if !yamlnode.IsScalar(value) || value.Decode(&number) != nil || value.Decode(&integer) != nil || float64(integer) != number {
+		return nil
 	}
-	return &integer, true
+	return &integer
 }
 
 // Edit returns the edit that turns the input's list into the given one, and
@@ -99,7 +97,7 @@ func (w *Workload) Edit(list []toleration.Entry) yamlnode.ListEdit {
 			continue
 		}
 		edit.Items[i].Keep = int(entry.Position - 1)
-		if !entry.SameSeconds(w.List[entry.Position-1]) {
+		if !entry.SameSeconds(w.Tolerations[entry.Position-1]) {
 			edit.Items[i].Set = []yamlnode.Field{secondsField(entry)}
 		}
 	}

@@ -41,10 +41,10 @@ func cutStep(text string, first bool) (step patternStep, rest string, err error)
 		return cutBracket(inside)
 	}
 	if !first {
-		var dotted bool
-		if text, dotted = strings.CutPrefix(text, "."); !dotted {
+		if !strings.HasPrefix(text, ".") {
 			return step, "", fmt.Errorf("a dot is missing before %q", text)
 		}
+		text = text[1:]
 	}
 	end := strings.IndexAny(text, ".[")
 	if end < 0 {
@@ -74,7 +74,8 @@ func cutBracket(text string) (step patternStep, rest string, err error) {
 		return step, "", errors.New("a [ is not closed")
 	}
 	if !step.each {
-		if step.Index, err = strconv.Atoi(inside); err != nil || step.Index < 0 {
+		step.Index, err = strconv.Atoi(inside)
+		if err != nil || step.Index < 0 {
 			return step, "", fmt.Errorf("[%s] is neither [] nor an item's number", inside)
 		}
 	}
@@ -98,4 +99,29 @@ func (p Pattern) Exact() yamlnode.Path {
 		path[i] = step.Step
 	}
 	return path
+}
+
+// AnyItem returns the pattern for a path and its likes in the other items of each list.
+func AnyItem(path yamlnode.Path) Pattern {
+	pattern := make(Pattern, len(path))
+	for i, step := range path {
+		pattern[i] = patternStep{yamlnode.Step{Key: step.Key, InList: step.InList}, step.InList}
+	}
+	return pattern
+}
+
+// String writes the pattern as ParsePattern reads it.
+func (p Pattern) String() string {
+	var text strings.Builder
+	for _, step := range p {
+		switch {
+		case step.each && step.InList:
+			text.WriteString("[]")
+		case step.each:
+			text.WriteString(".*")
+		default:
+			text.WriteString(step.String())
+		}
+	}
+	return strings.TrimPrefix(text.String(), ".")
 }

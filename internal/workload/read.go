@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"sigs.k8s.io/kustomize/kyaml/kio/kioutil"
+	"sigs.k8s.io/kustomize/kyaml/resid"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/tolerate-fn/tolerate/internal/yamlnode"
@@ -59,8 +60,8 @@ func countNodes(node *yaml.Node) int {
 	return count
 }
 
-// readObject takes what the node does not say from inherited. With annotated,
-// the node's file is the one in its annotations.
+// readObject reads the object at prefix. Inherited has its List's file, template and item type.
+// Annotated says that a KRM host sent it, and has put the name of its file in an annotation.
 func (r *reader) readObject(node *yaml.Node, prefix yamlnode.Path, inherited Object, annotated bool) {
 	if len(prefix) > 2*maxListDepth {
 		r.budget, r.counted = -1, true
@@ -72,10 +73,10 @@ func (r *reader) readObject(node *yaml.Node, prefix yamlnode.Path, inherited Obj
 	if local := yamlnode.Get(annotations, localConfigAnnotation); local != nil && yamlnode.Text(local) != "false" {
 		return
 	}
-	resource := Resource{Object: readIdentity(node, inherited, annotated), Node: node}
-	group, version := SplitAPIVersion(resource.APIVersion)
-	rows, listed := r.table.rows[groupKind{group, resource.Kind}]
-	if items := yamlnode.Get(node, "items"); !listed && strings.HasSuffix(resource.Kind, "List") && yamlnode.IsList(items) {
+	resource := Resource{Object: readIdentity(node, inherited, annotated), Node: node, Prefix: prefix}
+	group, version := resid.ParseGroupVersion(resource.APIVersion)
+	rows, listed := r.table.rows(group, resource.Kind)
+	if items := yamlnode.Get(node, "items"); r.table.IsList(resource.APIVersion, resource.Kind) && yamlnode.IsList(items) {
 		r.readItems(items, prefix.Key("items"), resource.Object, annotated)
 		return
 	}

@@ -6,11 +6,12 @@ import (
 	"testing"
 
 	"github.com/tolerate-fn/tolerate/internal/yamlnode"
+	"github.com/tolerate-fn/tolerate/internal/yamltext"
 )
 
 func read(t *testing.T, table *Table, text string) ([]Found, error) {
 	t.Helper()
-	roots, err := yamlnode.ParseAll([]byte(text))
+	roots, err := yamltext.ParseAll([]byte(text))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -40,7 +41,7 @@ func TestWhereWorkloadsAreFound(t *testing.T) {
 		"{apiVersion: v1, kind: Pod, metadata: {annotations: {config.kubernetes.io/local-config: 'true'}}, spec: {}}":  "",
 		"{apiVersion: v1, kind: Pod, metadata: {annotations: {config.kubernetes.io/local-config: 'false'}}, spec: {}}": "spec.tolerations",
 	} {
-		found, err := read(t, NewTable(), text)
+		found, err := read(t, &Table{}, text)
 		var paths []string
 		for _, w := range found {
 			paths = append(paths, strings.TrimPrefix(w.Prefix.String()+"|"+w.Path.String(), "|"))
@@ -63,10 +64,12 @@ func TestFlawsInTheInput(t *testing.T) {
 		"{key: a}":      "is a mapping, expected a list",
 		"[{key: a}, a]": "has an item, number 2, that is a string",
 	} {
-		found, _ := read(t, NewTable(), "{apiVersion: v1, kind: Pod, spec: {tolerations: "+list+"}}")
+		found, _ := read(t, &Table{}, "{apiVersion: v1, kind: Pod, spec: {tolerations: "+list+"}}")
 		got := found[0].Malformed
-		for _, entry := range found[0].List {
-			got += entry.Flaw
+		for _, entry := range found[0].Tolerations {
+			if entry.Flaw != nil {
+				got += entry.Flaw.Error()
+			}
 		}
 		if !strings.HasPrefix(got, want) || want == "" && got != "" {
 			t.Errorf("%s: got %q, want %q", list, got, want)
@@ -75,7 +78,7 @@ func TestFlawsInTheInput(t *testing.T) {
 }
 
 func TestHooks(t *testing.T) {
-	found, _ := read(t, NewTable(), `{apiVersion: v1, kind: Pod, spec: {},
+	found, _ := read(t, &Table{}, `{apiVersion: v1, kind: Pod, spec: {},
 metadata: {annotations: {helm.sh/hook: " Pre-Install ,test-success,", argocd.argoproj.io/hook: presync}}}`)
 	if got := strings.Join(found[0].Hooks, " "); got != "pre-install test PreSync" {
 		t.Errorf("got %q", got)
@@ -87,7 +90,7 @@ func TestAliasesCannotMakeTheWalkEndless(t *testing.T) {
 	for level := 1; level < 30; level++ {
 		bomb += fmt.Sprintf("l%d: &l%[1]d {kind: List, items: [*l%d, *l%[2]d]}\n", level, level-1)
 	}
-	if _, err := read(t, NewTable(), bomb+"items: [*l29]"); err == nil || !strings.Contains(err.Error(), "in.yaml:1: List: its aliases") {
+	if _, err := read(t, &Table{}, bomb+"items: [*l29]"); err == nil || !strings.Contains(err.Error(), "in.yaml:1: List: its aliases") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tolerate-fn/tolerate/internal/yamlnode"
 )
@@ -39,9 +40,9 @@ type Row struct {
 
 type groupKind struct{ group, kind string }
 
-// Table knows the kinds that have toleration lists. Once set up, it is safe for
-// concurrent use.
-type Table struct{ rows map[groupKind][]*Row }
+// Table knows the kinds that have pods. The zero value has the built-in kinds and the
+// known custom resources. Once set up, it is safe for concurrent use.
+type Table struct{ custom map[groupKind][]*Row }
 
 // customResources has the columns group, kind, versions, path, absent, requires,
 // unless, holder, runs, source and reason. CONTRIBUTING.md explains them.
@@ -49,52 +50,76 @@ type Table struct{ rows map[groupKind][]*Row }
 //go:embed kinds.tsv
 var customResources string
 
-type builtInKind struct {
+const templatePath = "spec.template.spec.tolerations"
+
+var builtIns = []struct {
 	kind, path string
 	groups     []string
-}
-
-func builtIns() []builtInKind {
-	const template = "spec.template.spec.tolerations"
-	return []builtInKind{
-		{"Pod", "spec.tolerations", []string{""}},
-		{"PodTemplate", "template.spec.tolerations", []string{""}},
-		{"ReplicationController", template, []string{""}},
-		{"ReplicaSet", template, []string{"apps", "extensions"}},
-		{"Deployment", template, []string{"apps", "extensions"}},
-		{"DaemonSet", template, []string{"apps", "extensions"}},
-		{"StatefulSet", template, []string{"apps"}},
-		{"Job", template, []string{"batch", "extensions"}},
-		{"CronJob", "spec.jobTemplate." + template, []string{"batch"}},
-	}
+}{
+	{"Pod", "spec.tolerations", []string{""}},
+	{"PodTemplate", "template.spec.tolerations", []string{""}},
+	{"ReplicationController", templatePath, []string{""}},
+	{"ReplicaSet", templatePath, []string{"apps", "extensions"}},
+	{"Deployment", templatePath, []string{"apps", "extensions"}},
+	{"DaemonSet", templatePath, []string{"apps", "extensions"}},
+	{"StatefulSet", templatePath, []string{"apps"}},
+	{"Job", templatePath, []string{"batch", "extensions"}},
+	{"CronJob", "spec.jobTemplate." + templatePath, []string{"batch"}},
 }
 
 // BuiltInKinds lists Kubernetes' own kinds that hold a pod spec.
 func BuiltInKinds() []string {
 	var kinds []string
-	for _, builtIn := range builtIns() {
+	for _, builtIn := range builtIns {
 		kinds = append(kinds, builtIn.kind)
 	}
 	return kinds
 }
 
-// NewTable returns the built-in kinds and the known custom resources.
-func NewTable() *Table {
-	table := &Table{rows: map[groupKind][]*Row{}}
-	for _, builtIn := range builtIns() {
-		row := newRow(mustParse(builtIn.path))
-		row.BuiltIn, row.PodSpec, row.Daemon = true, true, builtIn.kind == "DaemonSet"
+// builtInRows has a row for each of builtIns.
+var builtInRows = sync.OnceValue(func() []*Row {
+	rows := make([]*Row, len(builtIns))
+	for i, builtIn := range builtIns {
+		rows[i] = newRow(mustParse(builtIn.path))
+		rows[i].BuiltIn, rows[i].PodSpec, rows[i].Daemon = true, true, builtIn.kind == "DaemonSet"
+	}
+	return rows
+})
+
+// knownKinds parses a kind's rows when it is first met, since a run meets few.
+var knownKinds = sync.OnceValue(func() map[groupKind]func() []*Row {
+	kinds, lines := map[groupKind]func() []*Row{}, map[groupKind][]string{}
+	for i, builtIn := range builtIns {
 		for _, group := range builtIn.groups {
-			table.rows[groupKind{group, builtIn.kind}] = []*Row{row}
+			kinds[groupKind{group, builtIn.kind}] = func() []*Row { return builtInRows()[i : i+1] }
 		}
 	}
-	_, lines, _ := strings.Cut(customResources, "\n")
-	for line := range strings.Lines(lines) {
-		cells := strings.Split(line, "\t")
+	_, body, _ := strings.Cut(customResources, "\n")
+	for line := range strings.Lines(body) {
+		cells := strings.SplitN(line, "\t", 3)
 		key := groupKind{cells[0], cells[1]}
-		table.rows[key] = append(table.rows[key], parseRow(cells))
+		lines[key] = append(lines[key], line)
 	}
-	return table
+	for key, own := range lines {
+		kinds[key] = sync.OnceValue(func() (rows []*Row) {
+			for _, line := range own {
+				rows = append(rows, parseRow(strings.Split(line, "\t")))
+			}
+			return rows
+		})
+	}
+	return kinds
+})
+
+// rows also reports whether the table has the kind, which it may with no rows.
+func (t *Table) rows(group, kind string) (rows []*Row, listed bool) {
+	if rows, ok := t.custom[groupKind{group, kind}]; ok {
+		return rows, true
+	}
+	if known := knownKinds()[groupKind{group, kind}]; known != nil {
+		return known(), true
+	}
+	return nil, false
 }
 
 func newRow(pattern Pattern) *Row {
@@ -129,32 +154,42 @@ func mustParse(path string) Pattern {
 }
 
 // Set takes a kind's rows over. Each list is created where the mapping that
-// holds it exists; with no patterns, the kind is left alone.
-func (t *Table) Set(group, kind string, patterns []Pattern) {
-	key := groupKind{group, kind}
-	rows := make([]*Row, len(patterns))
-	for i, pattern := range patterns {
-		rows[i] = newRow(pattern)
-		rows[i].PodSpec = len(pattern) > 1 && pattern[len(pattern)-2].Key == "spec"
-		for _, old := range t.rows[key] {
-			if slices.Equal(old.Pattern, pattern) {
-				rows[i].BuiltIn, rows[i].PodSpec, rows[i].Daemon = old.BuiltIn, old.PodSpec, old.Daemon
+// holds it exists; with no paths, the kind is left alone.
+func (t *Table) Set(group, kind string, paths []string) error {
+	old, _ := t.rows(group, kind)
+	var rows []*Row
+	for _, path := range paths {
+		pattern, err := ParsePattern(path)
+		if err != nil {
+			return fmt.Errorf("custom kind %q: %w", kind, err)
+		}
+		row := newRow(pattern)
+		row.PodSpec = len(pattern) > 1 && pattern[len(pattern)-2].Key == "spec"
+		for _, same := range old {
+			if slices.Equal(same.Pattern, pattern) {
+				row.BuiltIn, row.PodSpec, row.Daemon = same.BuiltIn, same.PodSpec, same.Daemon
 			}
 		}
+		rows = append(rows, row)
 	}
-	t.rows[key] = rows
+	if t.custom == nil {
+		t.custom = map[groupKind][]*Row{}
+	}
+	t.custom[groupKind{group, kind}] = rows
+	return nil
 }
 
-// MayHold reports whether an object of the kind can hold a workload.
+// IsList reports whether the items of an object of this type are objects of their own.
+func (t *Table) IsList(apiVersion, kind string) bool {
+	if !strings.HasSuffix(kind, "List") {
+		return false
+	}
+	_, listed := t.rows(Object{APIVersion: apiVersion}.Group(), kind)
+	return !listed
+}
+
+// MayHold reports whether an object of this type can hold a workload.
 func (t *Table) MayHold(apiVersion, kind string) bool {
-	group, _ := SplitAPIVersion(apiVersion)
-	return len(t.rows[groupKind{group, kind}]) > 0 || strings.HasSuffix(kind, "List")
-}
-
-// SplitAPIVersion returns the group, which is empty for the core group, and the version.
-func SplitAPIVersion(apiVersion string) (group, version string) {
-	if group, version, ok := strings.Cut(apiVersion, "/"); ok {
-		return group, version
-	}
-	return "", apiVersion
+	rows, _ := t.rows(Object{APIVersion: apiVersion}.Group(), kind)
+	return len(rows) > 0 || strings.HasSuffix(kind, "List")
 }

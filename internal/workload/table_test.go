@@ -45,7 +45,7 @@ func nest(path, value string) string {
 }
 
 func TestEveryRow(t *testing.T) {
-	table := NewTable()
+	table := &Table{}
 	for _, row := range tableRows(t) {
 		t.Run(row["group"]+"/"+row["kind"]+"/"+row["path"], func(t *testing.T) { testRow(t, table, row) })
 	}
@@ -76,7 +76,7 @@ func testRow(t *testing.T, table *Table, row map[string]string) {
 		return nil
 	}
 
-	if found := find(object(nest(row["path"], "[{key: own}]"))); found == nil || len(found.List) != 1 || !found.Decides(found.List) {
+	if found := find(object(nest(row["path"], "[{key: own}]"))); found == nil || len(found.Tolerations) != 1 || !found.Decides(found.Tolerations) {
 		t.Fatalf("an existing list was not read: %+v", found)
 	}
 	if found := find(object(nest(row["requires"], "null"))); found != nil {
@@ -89,7 +89,7 @@ func testRow(t *testing.T, table *Table, row map[string]string) {
 	}
 	added := []toleration.Entry{toleration.For(toleration.NodeFailures()[0])}
 	edited, err := yamlnode.Apply(bare, []yamlnode.ListEdit{found.Edit(added)})
-	if err != nil || !toleration.SameList(find(edited).List, added) {
+	if err != nil || !toleration.SameList(find(edited).Tolerations, added) {
 		t.Errorf("the list was not created: %v", err)
 	}
 	for condition := range strings.SplitSeq(strings.TrimPrefix(row["unless"], "-"), ",") {

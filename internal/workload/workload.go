@@ -1,11 +1,12 @@
-// Package workload finds the toleration lists in Kubernetes objects, and knows
-// where each kind keeps them.
+// Package workload finds the pods in Kubernetes objects, and knows where each kind keeps their scheduling.
 package workload
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
+	"sigs.k8s.io/kustomize/kyaml/resid"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/tolerate-fn/tolerate/internal/terminal"
@@ -35,6 +36,12 @@ func (o Object) String() string {
 	return terminal.Safe(strings.TrimSpace(o.Kind + " " + name))
 }
 
+// Group is empty for the core group.
+func (o Object) Group() string {
+	group, _ := resid.ParseGroupVersion(o.APIVersion)
+	return group
+}
+
 // Locate is String after the file and line or else the template, where those are known.
 func (o Object) Locate() string {
 	switch {
@@ -48,8 +55,8 @@ func (o Object) Locate() string {
 	return terminal.Safe(o.File) + ":" + strconv.Itoa(o.Line) + ": " + o.String()
 }
 
-// Workload is one toleration list in one object. It holds no nodes, so a run
-// can keep every workload and let the parsed documents go.
+// Workload is one kind of pods of one object, known by the path of their toleration list.
+// It holds no nodes, so a run can keep every workload and let the parsed documents go.
 type Workload struct {
 	// Object's Line is that of the list, or of the nearest mapping above it.
 	Object
@@ -59,8 +66,9 @@ type Workload struct {
 	Prefix, Path yamlnode.Path
 	// Hooks holds the object's hook events in their usual spelling, and is nil if it is no hook.
 	Hooks []string
-	// List is the input's list.
-	List []toleration.Entry
+	// Scheduling is the input's.
+	Scheduling
+	Pod Pod
 	// Malformed says why the list cannot be read or written, if it cannot.
 	Malformed string
 	// Absent is what an absent or empty list means here.
@@ -70,6 +78,24 @@ type Workload struct {
 // Is reports whether the workload is of the built-in kind.
 func (w *Workload) Is(kind string) bool { return w.Row.BuiltIn && w.Kind == kind }
 
+// Part tells the workloads of one object apart by the telling steps of their paths:
+// "workerGroupSpecs[0]". It is empty where a built-in kind would have its one list.
+func (w *Workload) Part() string {
+	if slices.ContainsFunc(builtInRows(), func(row *Row) bool { return slices.Equal(row.exact, w.Path) }) {
+		return ""
+	}
+	path := w.Path
+	if len(path) > 1 && path[0].Key == "spec" {
+		path = path[1:]
+	}
+	for _, key := range []string{"tolerations", "spec", "template", "spec"} {
+		if last := len(path) - 1; last > 0 && path[last].Key == key {
+			path = path[:last]
+		}
+	}
+	return path.String()
+}
+
 // Decides reports whether the pods get just this list, and not one that a
 // parent or their operator supplies in the place of an empty one.
 func (w *Workload) Decides(list []toleration.Entry) bool { return len(list) > 0 || w.Absent == Create }
@@ -78,6 +104,8 @@ func (w *Workload) Decides(list []toleration.Entry) bool { return len(list) > 0 
 type Resource struct {
 	Object
 	Node *yaml.Node
+	// Prefix leads from the root to Node.
+	Prefix yamlnode.Path
 	// Listed reports whether the table has the kind, even with no paths.
 	Listed    bool
 	Workloads []Found
@@ -101,7 +129,7 @@ func (f Found) PodLabels() map[string]string {
 	if !f.Row.PodSpec {
 		return nil
 	}
-	return textMap(yamlnode.Get(f.Owner, "metadata", "labels"))
+	return yamlnode.TextMap(yamlnode.Get(f.Owner, "metadata", "labels"))
 }
 
 // Requests reports whether a container or init container requests or limits the resource.
@@ -120,19 +148,10 @@ func (f Found) Requests(resource string) bool {
 
 // Labels returns the object's own labels.
 func (r Resource) Labels() map[string]string {
-	return textMap(yamlnode.Get(r.Node, "metadata", "labels"))
+	return yamlnode.TextMap(yamlnode.Get(r.Node, "metadata", "labels"))
 }
 
 // Annotations returns the object's own annotations.
 func (r Resource) Annotations() map[string]string {
-	return textMap(yamlnode.Get(r.Node, "metadata", "annotations"))
-}
-
-func textMap(mapping *yaml.Node) map[string]string {
-	pairs := yamlnode.Pairs(mapping)
-	texts := make(map[string]string, len(pairs))
-	for _, pair := range pairs {
-		texts[pair.Name()] = yamlnode.Text(pair.Value)
-	}
-	return texts
+	return yamlnode.TextMap(yamlnode.Get(r.Node, "metadata", "annotations"))
 }

@@ -1,6 +1,7 @@
 package yamlnode
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -36,6 +37,23 @@ func Mapping(fields ...Field) *yaml.Node {
 		}
 	}
 	return node
+}
+
+// FieldsOf is the opposite of Mapping.
+func FieldsOf(mapping *yaml.Node) []Field {
+	var fields []Field
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		fields = append(fields, Field{pair[0].Value, pair[1]})
+	}
+	return fields
+}
+
+// Optional is a field of text, which is left out if the text is empty.
+func Optional(key, text string) Field {
+	if text == "" {
+		return Field{Key: key}
+	}
+	return Field{key, String(text)}
 }
 
 // List makes a list.
@@ -77,4 +95,16 @@ func mayBeRetyped(text string) bool {
 		return true
 	}
 	return strings.IndexByte("0123456789+-.", text[0]) >= 0 && strings.Trim(text, "0123456789abcdefABCDEF_.,:+-xXoOtTZ ") == ""
+}
+
+// Unstyled returns a copy of parsed JSON as if it had been built here, so that it takes the style of where it is put.
+func Unstyled(node *yaml.Node) *yaml.Node {
+	if IsString(node) {
+		return String(node.Value)
+	}
+	plain := &yaml.Node{Kind: node.Kind, Tag: node.Tag, Value: node.Value, Content: make([]*yaml.Node, len(node.Content))}
+	for i, child := range node.Content {
+		plain.Content[i] = Unstyled(child)
+	}
+	return plain
 }

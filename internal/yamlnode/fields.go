@@ -79,7 +79,7 @@ func setChild(parent *yaml.Node, index int, child *yaml.Node) {
 	}
 }
 
-// placeComments returns the key to use.
+// placeComments shares a field's comments out between key and value, and returns the key or a changed copy of it.
 func placeComments(key, value *yaml.Node, block bool) *yaml.Node {
 	comment := joinComments(key.LineComment, " ", value.LineComment)
 	if comment == "" && value.HeadComment == "" {
@@ -87,7 +87,8 @@ func placeComments(key, value *yaml.Node, block bool) *yaml.Node {
 	}
 	moved := *key
 	moved.HeadComment = joinComments(key.HeadComment, "\n", value.HeadComment)
-	switch moved.LineComment, value.HeadComment, value.LineComment = "", "", ""; {
+	moved.LineComment, value.HeadComment, value.LineComment = "", "", ""
+	switch {
 	case !block:
 		value.LineComment = comment
 	case value.Anchor == "" && value.Style&yaml.TaggedStyle == 0:

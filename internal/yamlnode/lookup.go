@@ -2,7 +2,11 @@
 // aliases and merge keys, which kyaml's own lookups do not.
 package yamlnode
 
-import "sigs.k8s.io/kustomize/kyaml/yaml"
+import (
+	"slices"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+)
 
 // Resolve returns the node that an alias or a document stands for, or the node itself.
 func Resolve(node *yaml.Node) *yaml.Node {
@@ -37,9 +41,7 @@ func Pairs(mapping *yaml.Node) []Pair {
 		}
 		return true
 	})
-	for i, j := 0, len(pairs)-1; i < j; i, j = i+1, j-1 {
-		pairs[i], pairs[j] = pairs[j], pairs[i]
-	}
+	slices.Reverse(pairs)
 	return pairs
 }
 
@@ -91,7 +93,8 @@ func backwards(mapping *yaml.Node, entered map[*yaml.Node]bool, visit func(Pair)
 			sources = Items(pair.Value)
 		}
 		for _, source := range sources {
-			if source = Resolve(source); !entered[source] {
+			source = Resolve(source)
+			if !entered[source] {
 				entered[source] = true
 				if !backwards(source, entered, visit) {
 					return false
@@ -160,4 +163,34 @@ func Describe(node *yaml.Node) string {
 		return "a boolean"
 	}
 	return "a string"
+}
+
+// At returns the resolved node at the path, or nil.
+func At(node *yaml.Node, path Path) *yaml.Node {
+	for _, step := range path {
+		switch items := Items(node); {
+		case !step.InList:
+			node = Get(node, step.Key)
+		case step.Index < len(items):
+			node = items[step.Index]
+		default:
+			return nil
+		}
+	}
+	return Resolve(node)
+}
+
+// TextMap returns a mapping's fields as Text reads them.
+func TextMap(mapping *yaml.Node) map[string]string {
+	pairs := Pairs(mapping)
+	texts := make(map[string]string, len(pairs))
+	for _, pair := range pairs {
+		texts[pair.Name()] = Text(pair.Value)
+	}
+	return texts
+}
+
+// HasAlias reports whether there is an alias anywhere in a node as it is written.
+func HasAlias(node *yaml.Node) bool {
+	return node.Kind == yaml.AliasNode || slices.ContainsFunc(node.Content, HasAlias)
 }

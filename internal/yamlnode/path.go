@@ -23,23 +23,24 @@ func (p Path) Index(index int) Path {
 	return append(p[:len(p):len(p)], Step{Index: index, InList: true})
 }
 
-// String writes the path as users do: spec.groups[1].tolerations. A key that
-// would be misread there is quoted: spec.roles["a.b"].tolerations.
+// String writes the path as users do: spec.groups[1].tolerations.
 func (p Path) String() string {
 	var text strings.Builder
-	for i, step := range p {
-		switch {
-		case step.InList:
-			text.WriteString("[" + strconv.Itoa(step.Index) + "]")
-		case step.Key == "" || strings.ContainsFunc(step.Key, needsQuotes):
-			text.WriteString("[" + strconv.Quote(step.Key) + "]")
-		case i > 0:
-			text.WriteString("." + step.Key)
-		default:
-			text.WriteString(step.Key)
-		}
+	for _, step := range p {
+		text.WriteString(step.String())
 	}
-	return text.String()
+	return strings.TrimPrefix(text.String(), ".")
+}
+
+// String writes the step to follow another. A key that would be misread there is quoted: ["a.b"].
+func (s Step) String() string {
+	switch {
+	case s.InList:
+		return "[" + strconv.Itoa(s.Index) + "]"
+	case s.Key == "" || strings.ContainsFunc(s.Key, needsQuotes):
+		return "[" + strconv.Quote(s.Key) + "]"
+	}
+	return "." + s.Key
 }
 
 func needsQuotes(r rune) bool { return strings.ContainsRune(`.[]*" `, r) || !strconv.IsPrint(r) }

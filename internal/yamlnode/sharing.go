@@ -34,9 +34,11 @@ type sharing struct {
 	spent, limit int
 }
 
+// disturb notes any anchor or alias in nodes that are about to move or go.
 func (s *sharing) disturb(nodes ...*yaml.Node) {
 	for _, node := range nodes {
-		if s.disturbed = s.disturbed || node.Anchor != "" || node.Kind == yaml.AliasNode; s.disturbed {
+		if s.disturbed || node.Anchor != "" || node.Kind == yaml.AliasNode {
+			s.disturbed = true
 			return
 		}
 		s.disturb(node.Content...)
@@ -67,7 +69,8 @@ func (s *sharing) spend(amount int) error {
 		size := sizeOf(s.root)
 		s.limit = min(smallGrowth*size+smallAllowance, largeGrowth*size+largeAllowance)
 	}
-	if s.spent += amount; s.spent > s.limit {
+	s.spent += amount
+	if s.spent > s.limit {
 		return errExpansion
 	}
 	return nil

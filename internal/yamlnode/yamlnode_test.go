@@ -1,7 +1,6 @@
 package yamlnode
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,11 +12,11 @@ import (
 
 func parseOne(t *testing.T, text string) *yaml.Node {
 	t.Helper()
-	roots, err := ParseAll([]byte(text))
-	if err != nil || len(roots) != 1 {
-		t.Fatalf("%d documents, %v", len(roots), err)
+	var document yaml.Node
+	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
+		t.Fatal(err)
 	}
-	return roots[0]
+	return document.Content[0]
 }
 
 func helmJSON(t *testing.T, text string) string {
@@ -127,35 +126,4 @@ func laughs(levels int) string {
 		text += fmt.Sprintf("l%d: &l%[1]d {a: *l%d, b: *l%[2]d, <<: [*l%[2]d, *l%[2]d]}\n", i, i-1)
 	}
 	return text
-}
-
-func TestParseAll(t *testing.T) {
-	for name, text := range map[string]string{
-		"YAML":     "%YAML 1.2\n---\n{k: é😀}\n---\n# c\n--- ~\n---\nk: b\n",
-		"CRLF":     "\uFEFF# c\r\n\r\nk: é😀\r\n...\r\n\r\n\r\n\r\nk: b",
-		"JSON":     "\n\n\t" + `{"k":"\u00e9\ud83d\ude00"}` + "\n\n\n\n\n" + `{"k"` + ":\"b\"}",
-		"UTF-16BE": "\xFE\xFF\x00\n\x00\n\x00k\x00:\x00 \x00\xE9\xD8\x3D\xDE\x00\x00\n\x00-\x00-\x00-\x00\n\x00\n\x00\n\x00\n\x00k\x00:\x00 \x00b",
-	} {
-		roots, err := ParseAll([]byte(text))
-		var got []string
-		for _, root := range roots {
-			got = append(got, fmt.Sprint(Get(root, "k").Line, Text(Get(root, "k"))))
-		}
-		if err != nil || !slices.Equal(got, []string{"3é😀", "8b"}) {
-			t.Errorf("%s: got %q, %v", name, got, err)
-		}
-	}
-}
-
-func TestParseAllErrors(t *testing.T) {
-	for text, want := range map[string]string{
-		"a: 1\n---\nb:\n  c: 1\n d: 2\n": "line 5: invalid YAML: did not find expected key",
-		"a: 1\n\x00":                     "line 2: this is binary data",
-		"a: b: c":                        "line 1: invalid YAML: mapping values are not allowed",
-	} {
-		var syntax *SyntaxError
-		if _, err := ParseAll([]byte(text)); !errors.As(err, &syntax) || !strings.HasPrefix(err.Error(), want) {
-			t.Errorf("%q: got %v", text, err)
-		}
-	}
 }

@@ -26,7 +26,7 @@ var _ fn.ResourceListProcessor = Processor{}
 func (p Processor) Process(list *fn.ResourceList) (bool, error) {
 	plan, err := p.transform(list)
 	if plan != nil {
-		list.Results = append(list.Results, Results(plan)...)
+		list.Results = append(list.Results, ResultsAfter(list.Results, plan)...)
 	}
 	switch {
 	case err == nil:

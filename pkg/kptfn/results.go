@@ -1,6 +1,7 @@
 package kptfn
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -14,33 +15,54 @@ import (
 
 // Results gives a result for each change, warning, finding and failure of a
 // plan. A plan that failed has no changes. A finding's ID is in the tag "finding".
-func Results(plan *transform.Plan) fn.Results {
+func Results(plan *transform.Plan) fn.Results { return ResultsAfter(nil, plan) }
+
+// ResultsAfter is Results without the warnings, findings and failures that are among the
+// earlier results, so that a second run adds nothing. A change is always a result.
+func ResultsAfter(earlier fn.Results, plan *transform.Plan) fn.Results {
 	var results fn.Results
+	said := map[resultKey]bool{}
+	for _, result := range earlier {
+		said[keyOf(result)] = true
+	}
+	say := func(result *fn.Result) {
+		if !said[keyOf(result)] {
+			results = append(results, result)
+		}
+	}
 	failed := len(plan.Failures) > 0
 	for _, finding := range plan.Findings {
 		failed = failed || finding.Fatal
 	}
-	for _, workload := range plan.Workloads() {
+	for workload := range plan.All() {
 		if workload.Changed && !failed {
 			results = append(results, result(fn.Info, workload.Object, workload.FieldPath, describeChange(workload)))
 		}
 	}
 	for _, warning := range plan.Warnings {
-		results = append(results, result(fn.Warning, warning.Object, warning.FieldPath, warning.Message))
+		say(result(fn.Warning, warning.Object, warning.FieldPath, warning.Message))
 	}
 	for _, finding := range plan.Findings {
-		message := finding.ID + ": " + finding.Message + check.FixText(finding.Fix)
+		message := finding.ID + ": " + finding.Message + check.FixText(finding.FixSection, finding.Fix)
 		found := result(fn.Severity(finding.Severity), finding.Object, finding.FieldPath, message)
 		if finding.Fatal {
 			found.Severity = fn.Error
 		}
 		found.Tags = map[string]string{"finding": finding.ID}
-		results = append(results, found)
+		say(found)
 	}
 	for _, failure := range plan.Failures {
-		results = append(results, result(fn.Error, transform.Object{}, "", failure))
+		say(result(fn.Error, transform.Object{}, "", failure))
 	}
 	return results
+}
+
+type resultKey struct{ message, path, kind, namespace, name string }
+
+func keyOf(result *fn.Result) resultKey {
+	result = cmp.Or(result, &fn.Result{})
+	object := cmp.Or(result.ResourceRef, &fn.ResourceRef{})
+	return resultKey{result.Message, cmp.Or(result.Field, &fn.Field{}).Path, object.Kind, object.Namespace, object.Name}
 }
 
 func describeChange(workload transform.Workload) string {

@@ -22,8 +22,8 @@ type Origin struct {
 
 // Document is what the rules need to know of one document. It holds no nodes.
 type Document struct {
-	subjects  []subject
-	unreached []unreached
+	subjects []subject
+	findings []objectFinding
 	// reaches holds, for each rule, the most that it can pick here.
 	reaches []reach
 	// inspected is set if findings will be made, which need every subject.
@@ -34,16 +34,15 @@ type Document struct {
 type subject struct {
 	workload.Workload
 	// verdicts holds, for each selector, how its fields other than `tolerates` fit.
-	verdicts   []verdict
-	scheduling *check.Scheduling
+	verdicts []verdict
 	outcome
 	// unsettled is set if a second run would change the list again.
 	unsettled bool
 }
 
-// unreached is a finding about an object that has no workload. The object stands
-// in for one, so that spec.check can exclude it.
-type unreached struct {
+// objectFinding is about an object as a whole, which stands in for a workload
+// so that spec.check can exclude it.
+type objectFinding struct {
 	check.Finding
 	object *subject
 }
@@ -60,19 +59,15 @@ func (t *Transformer) Read(root *yaml.Node, origin Origin) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	count := 0
-	for _, resource := range resources {
-		count += len(resource.Workloads)
-	}
-	document := &Document{subjects: make([]subject, 0, count), reaches: make([]reach, len(t.rules)), inspected: t.inspects()}
+	document := &Document{reaches: make([]reach, len(t.rules)), inspected: t.inspects()}
 	for _, resource := range resources {
 		for _, found := range resource.Workloads {
 			document.subjects = append(document.subjects, t.newSubject(resource, found))
 		}
 		if t.inspects() {
-			for _, finding := range check.Unreached(resource) {
+			for _, finding := range check.InObject(resource) {
 				object := t.newSubject(resource, resource.Whole())
-				document.unreached = append(document.unreached, unreached{finding, &object})
+				document.findings = append(document.findings, objectFinding{finding, &object})
 			}
 		}
 	}
@@ -88,12 +83,12 @@ func (t *Transformer) Read(root *yaml.Node, origin Origin) (*Document, error) {
 }
 
 func (t *Transformer) newSubject(resource workload.Resource, found workload.Found) subject {
+	if t.inspects() {
+		found.ReadPod()
+	}
 	s := subject{Workload: found.Workload, verdicts: make([]verdict, len(t.selectors))}
 	for id, selector := range t.selectors {
 		s.verdicts[id] = selector.judge(resource, found, t.options.Namespace)
-	}
-	if t.inspects() {
-		s.scheduling = check.ReadScheduling(found)
 	}
 	return s
 }
@@ -116,7 +111,7 @@ func (d *Document) Apply(root *yaml.Node) (*yaml.Node, error) {
 	var first *subject
 	for i := range d.subjects {
 		if s := &d.subjects[i]; s.changed() {
-			edits = append(edits, s.Edit(s.after))
+			edits = append(edits, s.Edit(s.after.Tolerations))
 			if first == nil {
 				first = s
 			}
@@ -158,25 +153,26 @@ func (d *Document) Workloads() []Workload {
 	return workloads
 }
 
-func (s *subject) changed() bool { return !toleration.SameList(s.List, s.after) }
+func (s *subject) changed() bool { return !s.Same(s.after) }
 
 // reported is false for an absent list that stands for a parent's, which is
 // reported in its place.
 func (s *subject) reported() bool {
-	return s.Absent != workload.Inherits || len(s.List) > 0 || len(s.after) > 0
+	return s.Absent != workload.Inherits || len(s.Tolerations) > 0 || s.changed()
 }
 
 func (s *subject) describe() Workload {
 	described := Workload{
 		Object:    Object(s.Object),
 		FieldPath: s.Path.String(),
+		Part:      s.Part(),
 		Hooks:     slices.Clone(s.Hooks),
-		Before:    toleration.Plain(s.List),
-		After:     toleration.Plain(s.after),
+		Before:    toleration.Plain(s.Tolerations),
+		After:     toleration.Plain(s.after.Tolerations),
 		Changed:   s.changed(),
 	}
-	for _, step := range s.steps {
-		described.Steps = append(described.Steps, Step{Rule: step.rule.label(), After: toleration.Plain(step.after)})
+	for r, after := range s.history.replay(s.Scheduling) {
+		described.Steps = append(described.Steps, Step{Rule: r.label(), After: toleration.Plain(after.Tolerations)})
 	}
 	return described
 }

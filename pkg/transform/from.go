@@ -19,7 +19,8 @@ func (p *pass) expand(entries []entry) ([]toleration.Entry, error) {
 		list, ok := p.copied[entry.from[0]]
 		if !ok {
 			var err error
-			if list, err = p.copy(entry.from); err != nil {
+			list, err = p.copy(entry.from)
+			if err != nil {
 				return nil, err
 			}
 			if p.copied == nil {
@@ -37,11 +38,11 @@ func (p *pass) expand(entries []entry) ([]toleration.Entry, error) {
 func (p *pass) copy(from anyOf) ([]toleration.Entry, error) {
 	var source *subject
 	var copied []toleration.Entry
-	for i, s := range p.subjects {
-		list := p.outcomes[i].after
+	for i := range p.drafts {
+		s, list := p.drafts[i].subject, p.drafts[i].current.Tolerations
 		verdict := from.judge(s, list)
 		switch {
-		case p.picked[i] || verdict == misses || !s.Decides(list):
+		case p.drafts[i].picked || verdict == misses || !s.Decides(list):
 		case verdict == needsNamespace:
 			return nil, errNoNamespace(s, "`from`")
 		case s.Malformed != "":
@@ -60,8 +61,8 @@ func (p *pass) copy(from anyOf) ([]toleration.Entry, error) {
 		return nil, errors.New("`from` fits no workload (those that the rule picks do not count); mend its selector, or name the tolerations")
 	}
 	for _, entry := range copied {
-		if entry.Flaw != "" {
-			return nil, fmt.Errorf("`from` would copy an invalid toleration of %s (%s); remove it in an earlier rule", source.Object, entry.Flaw)
+		if entry.Flaw != nil {
+			return nil, fmt.Errorf("`from` would copy an invalid toleration of %s (%w); remove it in an earlier rule", source.Object, entry.Flaw)
 		}
 	}
 	return copied, nil

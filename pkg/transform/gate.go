@@ -1,6 +1,7 @@
 package transform
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -8,6 +9,7 @@ import (
 
 	"github.com/tolerate-fn/tolerate/functionconfig"
 	"github.com/tolerate-fn/tolerate/internal/check"
+	"github.com/tolerate-fn/tolerate/internal/placement"
 	"github.com/tolerate-fn/tolerate/internal/terminal"
 )
 
@@ -18,13 +20,10 @@ type gate struct {
 	exclude anyOf
 }
 
-func (t *Transformer) compileGate(source functionconfig.Check) (g gate, err error) {
-	g.taints = source.Taints
-	if g.Gate, err = check.ParseGate(source.FailOn); err != nil {
-		return g, err
-	}
-	g.exclude, err = t.compileSelectors(source.Exclude)
-	return g, err
+func (t *Transformer) compileGate(source functionconfig.Check) (gate, error) {
+	fails, badWord := check.ParseGate(source.FailOn)
+	exclude, badSelector := t.compileSelectors(source.Exclude)
+	return gate{fails, source.Taints, exclude}, cmp.Or(badWord, badSelector)
 }
 
 func (t *Transformer) inspects() bool { return t.options.Findings || len(t.gates) > 0 }
@@ -33,7 +32,7 @@ func (t *Transformer) inspects() bool { return t.options.Findings || len(t.gates
 type inspection struct {
 	subjects  []*subject
 	checked   []check.Subject
-	unreached []unreached
+	ofObjects []objectFinding
 }
 
 // inspect fills in the plan's findings and placements, and returns a message
@@ -41,22 +40,23 @@ type inspection struct {
 func (t *Transformer) inspect(plan *Plan, documents []*Document) (failures []string, err error) {
 	in := inspection{subjects: plan.subjects, checked: make([]check.Subject, len(plan.subjects))}
 	for i, s := range plan.subjects {
-		in.checked[i] = check.Subject{Workload: &s.Workload, List: s.after, Scheduling: s.scheduling}
+		in.checked[i] = check.Subject{Workload: &s.Workload, Scheduling: s.after}
 	}
 	for _, document := range documents {
-		in.unreached = append(in.unreached, document.unreached...)
+		in.ofObjects = append(in.ofObjects, document.findings...)
 	}
 	shownTaints := t.shownTaints()
-	cluster := taintedNode(shownTaints)
+	cluster := placement.TaintedNode(shownTaints)
 	if t.options.Nodes != nil {
-		cluster = check.NewCluster(t.options.Nodes)
+		cluster = placement.NewCluster(t.options.Nodes)
 	}
 	shown := check.Run(in.checked, cluster)
-	plan.placements = shown.Placements
+	plan.fits = shown.Fits
 	for _, group := range shown.Groups {
 		plan.NodeGroups = append(plan.NodeGroups, NodeGroup(group))
 	}
-	if plan.Findings, err = in.findings(shown, t.gates); err != nil {
+	plan.Findings, err = in.findings(shown, t.gates)
+	if err != nil {
 		return nil, err
 	}
 	places := make(map[Finding]int, len(plan.Findings))
@@ -66,7 +66,7 @@ func (t *Transformer) inspect(plan *Plan, documents []*Document) (failures []str
 	for _, g := range t.gates {
 		result := shown
 		if t.options.Nodes != nil || !slices.Equal(g.taints, shownTaints) {
-			result = check.Run(in.checked, taintedNode(g.taints))
+			result = check.Run(in.checked, placement.TaintedNode(g.taints))
 		}
 		findings, err := in.findings(result, []gate{g})
 		if err != nil {
@@ -98,20 +98,13 @@ func (t *Transformer) shownTaints() []corev1.Taint {
 	return taints
 }
 
-func taintedNode(taints []corev1.Taint) *check.Cluster {
-	if len(taints) == 0 {
-		return nil
-	}
-	return check.TaintedNode(taints)
-}
-
 // findings leaves out those whose workload every one of the gates excludes.
 func (in inspection) findings(result check.Result, gates []gate) ([]Finding, error) {
 	var findings []Finding
 	consider := func(found check.Finding, s *subject) error {
 		excluded := misses
 		for i, g := range gates {
-			if verdict := g.exclude.judge(s, s.after); i == 0 || verdict < excluded {
+			if verdict := g.exclude.judge(s, s.after.Tolerations); i == 0 || verdict < excluded {
 				excluded = verdict
 			}
 		}
@@ -121,7 +114,7 @@ func (in inspection) findings(result check.Result, gates []gate) ([]Finding, err
 		case misses:
 			findings = append(findings, Finding{
 				ID: found.ID, Severity: Severity(found.Severity), Object: Object(found.Object),
-				FieldPath: found.FieldPath, Message: found.Message, Fix: found.Fix,
+				FieldPath: found.Path.String(), Part: s.Part(), Message: found.Message, Fix: found.Fix.String(), FixSection: found.Fix.Section(),
 			})
 		case fits:
 		}
@@ -132,7 +125,7 @@ func (in inspection) findings(result check.Result, gates []gate) ([]Finding, err
 			return nil, err
 		}
 	}
-	for _, found := range in.unreached {
+	for _, found := range in.ofObjects {
 		if err := consider(found.Finding, found.object); err != nil {
 			return nil, err
 		}
@@ -142,5 +135,5 @@ func (in inspection) findings(result check.Result, gates []gate) ([]Finding, err
 
 func (f Finding) failure() string {
 	place := Warning{Object: f.Object, Message: fmt.Sprintf("spec.check fails on %s: %s", f.ID, terminal.Safe(f.Message))}
-	return place.String() + check.FixText(f.Fix)
+	return place.String() + check.FixText(f.FixSection, f.Fix)
 }

@@ -2,11 +2,12 @@ package transform
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
 	"github.com/tolerate-fn/tolerate/functionconfig"
-	"github.com/tolerate-fn/tolerate/internal/check"
+	"github.com/tolerate-fn/tolerate/internal/placement"
 )
 
 // Plan is what a run does, and what it has to say.
@@ -20,8 +21,8 @@ type Plan struct {
 	Failures   []string
 	NodeGroups []NodeGroup
 
-	subjects   []*subject
-	placements [][]check.Placement
+	subjects []*subject
+	fits     []*placement.Fit
 }
 
 // Plan runs the rules over all documents of a run, each of which this
@@ -59,21 +60,26 @@ func (t *Transformer) Plan(documents []*Document) (*Plan, error) {
 }
 
 // Workloads lists every workload, in the order of the input.
-func (p *Plan) Workloads() []Workload {
-	workloads := make([]Workload, 0, len(p.subjects))
-	for i, s := range p.subjects {
-		if !s.reported() {
-			continue
-		}
-		described := s.describe()
-		if p.placements != nil {
-			for _, placement := range p.placements[i] {
-				described.Placements = append(described.Placements, Placement(placement))
+func (p *Plan) Workloads() []Workload { return slices.AppendSeq([]Workload{}, p.All()) }
+
+// All yields the same one at a time, which takes far less memory where many rules change many workloads.
+func (p *Plan) All() iter.Seq[Workload] {
+	return func(yield func(Workload) bool) {
+		for i, s := range p.subjects {
+			if !s.reported() {
+				continue
+			}
+			described := s.describe()
+			if p.fits != nil && p.fits[i] != nil {
+				for _, at := range p.fits[i].Row {
+					described.Placements = append(described.Placements, Placement(at))
+				}
+			}
+			if !yield(described) {
+				return
 			}
 		}
-		workloads = append(workloads, described)
 	}
-	return workloads
 }
 
 // gateError holds one message for each thing that failed.

@@ -33,6 +33,9 @@ type Workload struct {
 	Object Object
 	// FieldPath leads from the object to the list.
 	FieldPath string
+	// Part is the telling part of FieldPath, such as "workerGroupSpecs[0]". It is
+	// empty where a built-in kind would have its one list.
+	Part string
 	// Hooks holds the object's hook events, and is nil if it is no hook.
 	Hooks         []string
 	Before, After []corev1.Toleration
@@ -76,9 +79,12 @@ type Finding struct {
 	Severity  Severity
 	Object    Object
 	FieldPath string
-	Message   string
-	// Fix can be pasted into a rules file, or else says what to change.
-	Fix string
+	// Part is that of the workload, if the finding is about one.
+	Part    string
+	Message string
+	// Fix is an item for the list in a rules file that FixSection names, such as
+	// "spec.rules". Without a FixSection it says what to change.
+	Fix, FixSection string
 	// Fatal reports whether the finding fails a spec.check.
 	Fatal bool
 }

@@ -5,26 +5,22 @@ import (
 	"slices"
 
 	"github.com/tolerate-fn/tolerate/internal/toleration"
+	"github.com/tolerate-fn/tolerate/internal/workload"
 )
 
-// outcome is what the rules make of one list.
+// outcome is what the rules make of one workload.
 type outcome struct {
-	after []toleration.Entry
-	steps []step
+	after   workload.Scheduling
+	history history
 	// heldBack holds the rules that would have created the list, were that safe.
 	heldBack []*rule
-}
-
-type step struct {
-	rule  *rule
-	after []toleration.Entry
 }
 
 // settle gives the documents their outcomes, and runs the rules once more on
 // those to see whether they would stay.
 func (t *Transformer) settle(documents []*Document) error {
 	subjects := subjectsOf(documents)
-	first, err := t.run(subjects, func(s *subject) []toleration.Entry { return s.List })
+	first, err := t.run(subjects, func(s *subject) workload.Scheduling { return s.Scheduling })
 	if err != nil {
 		return err
 	}
@@ -32,9 +28,9 @@ func (t *Transformer) settle(documents []*Document) error {
 		s.outcome = first[i]
 	}
 	if slices.ContainsFunc(subjects, (*subject).changed) {
-		second, err := t.run(subjects, func(s *subject) []toleration.Entry { return toleration.AsInput(s.after) })
+		second, err := t.run(subjects, (*subject).asNextInput)
 		for i, s := range subjects {
-			s.unsettled = err != nil && s.changed() || err == nil && !toleration.SameList(s.after, second[i].after)
+			s.unsettled = err != nil && s.changed() || err == nil && !s.after.Same(second[i].after)
 		}
 	}
 	for _, document := range documents {
@@ -43,12 +39,18 @@ func (t *Transformer) settle(documents []*Document) error {
 	return nil
 }
 
-// run takes each rule in turn over all subjects, starting from the given lists.
-func (t *Transformer) run(subjects []*subject, input func(*subject) []toleration.Entry) ([]outcome, error) {
-	p := pass{subjects: subjects, outcomes: make([]outcome, len(subjects)), picked: make([]bool, len(subjects))}
-	p.hooksWithheld = t.options.HooksWithheld
+func (s *subject) asNextInput() workload.Scheduling {
+	next := s.after
+	next.Tolerations = toleration.AsInput(next.Tolerations)
+	return next
+}
+
+// run takes each rule in turn over all subjects, starting from the given input.
+func (t *Transformer) run(subjects []*subject, input func(*subject) workload.Scheduling) ([]outcome, error) {
+	p := pass{drafts: make([]draft, len(subjects)), hooksWithheld: t.options.HooksWithheld}
 	for i, s := range subjects {
-		p.outcomes[i].after = input(s)
+		start := input(s)
+		p.drafts[i] = draft{subject: s, input: start, current: start, recorded: start}
 	}
 	for i := range t.rules {
 		p.rule, p.copied = &t.rules[i], nil
@@ -59,81 +61,89 @@ func (t *Transformer) run(subjects []*subject, input func(*subject) []toleration
 			return nil, err
 		}
 	}
-	for i, s := range subjects {
-		p.outcomes[i].finish(input(s))
+	outcomes := make([]outcome, len(subjects))
+	for i := range p.drafts {
+		outcomes[i] = p.drafts[i].finish()
 	}
-	return p.outcomes, nil
+	return outcomes, nil
 }
 
-func (o *outcome) finish(input []toleration.Entry) {
-	pruned := toleration.Prune(o.after)
-	if len(pruned) < len(o.after) {
-		o.forget(input, pruned)
-	}
-	if o.after = toleration.Reuse(pruned, input); toleration.SameList(o.after, input) {
-		o.after, o.steps = input, nil
-	}
+// draft is an outcome in the making.
+type draft struct {
+	subject *subject
+	// recorded is what the history ends in. Current means the same, but may be spelt otherwise.
+	input, current, recorded workload.Scheduling
+	history                  history
+	heldBack                 []*rule
+	// picked is set if the rule whose turn it is picks the workload.
+	picked bool
 }
 
-// forget takes what was pruned out of the steps too, and drops the steps that
-// did nothing else.
-func (o *outcome) forget(input, kept []toleration.Entry) {
-	var steps []step
-	previous := input
-	for _, step := range o.steps {
-		step.after = slices.DeleteFunc(slices.Clone(step.after), func(entry toleration.Entry) bool {
-			return entry.Position == 0 && slices.ContainsFunc(o.after, entry.SameIdentity) && !slices.ContainsFunc(kept, entry.SameIdentity)
+func (d *draft) advance(r *rule, next workload.Scheduling) {
+	if !d.current.Same(next) {
+		d.history, d.recorded = d.history.then(r, d.recorded, next), next
+	}
+	d.current = next
+}
+
+// finish leaves out the added tolerations that turn out to be needless, and gives the input's text to those that it has.
+func (d *draft) finish() outcome {
+	o, all := outcome{d.current, d.history, d.heldBack}, d.current.Tolerations
+	needed := toleration.Prune(all)
+	if len(needed) < len(all) {
+		o.history = o.history.without(d.input, func(entry toleration.Entry) bool {
+			return entry.Position == 0 && slices.ContainsFunc(all, entry.SameIdentity) && !slices.ContainsFunc(needed, entry.SameIdentity)
 		})
-		if !toleration.SameList(previous, step.after) {
-			steps, previous = append(steps, step), step.after
-		}
 	}
-	o.steps = steps
+	o.after.Tolerations = toleration.Reuse(needed, d.input.Tolerations)
+	if o.after.Same(d.input) {
+		o.after, o.history = d.input, nil
+	}
+	return o
 }
 
 // pass is one rule's turn over all subjects.
 type pass struct {
-	rule     *rule
-	subjects []*subject
-	outcomes []outcome
-	picked   []bool
+	rule   *rule
+	drafts []draft
 	// copied holds the list behind each `from` entry, by the entry's first selector.
 	copied        map[*selector][]toleration.Entry
 	hooksWithheld bool
 }
 
 func (p *pass) pick() error {
-	for i, s := range p.subjects {
-		verdict := p.rule.picks(s, p.outcomes[i].after)
-		if verdict == needsNamespace {
-			return errNoNamespace(s, p.rule.String())
-		}
-		if p.picked[i] = verdict == fits; p.picked[i] && s.Malformed != "" {
-			return s.errMalformed()
+	for i := range p.drafts {
+		d := &p.drafts[i]
+		verdict := p.rule.picks(d.subject, d.current.Tolerations)
+		d.picked = verdict == fits
+		switch {
+		case verdict == needsNamespace:
+			return errNoNamespace(d.subject, p.rule.String())
+		case d.picked && d.subject.Malformed != "":
+			return d.subject.errMalformed()
 		}
 	}
 	return nil
 }
 
 func (p *pass) edit() error {
-	for i, s := range p.subjects {
-		if !p.picked[i] {
+	for i := range p.drafts {
+		d := &p.drafts[i]
+		if !d.picked {
 			continue
 		}
-		o := &p.outcomes[i]
-		list, err := p.rule.act(o.after, p.expand)
+		list, err := p.rule.act(d.current.Tolerations, p.expand)
 		switch {
-		case !p.rule.mayEdit(s, o.after):
+		case !p.rule.mayEdit(d.subject, d.current.Tolerations):
 			if err != nil || len(list) > 0 {
-				o.heldBack = append(o.heldBack, p.rule)
+				d.heldBack = append(d.heldBack, p.rule)
 			}
 		case err != nil:
-			return fmt.Errorf("%s: %s: %w", s.Locate(), p.rule, err)
+			return fmt.Errorf("%s: %s: %w", d.subject.Locate(), p.rule, err)
 		default:
-			if !toleration.SameList(o.after, list) {
-				o.steps = append(o.steps, step{p.rule, list})
-			}
-			o.after = list
+			next := d.current
+			next.Tolerations = list
+			d.advance(p.rule, next)
 		}
 	}
 	return nil

@@ -89,7 +89,7 @@ func (s *selector) judge(resource workload.Resource, found workload.Found, names
 }
 
 func (s *selector) fitsObject(resource workload.Resource) bool {
-	group, version := workload.SplitAPIVersion(resource.APIVersion)
+	group, version := resid.ParseGroupVersion(resource.APIVersion)
 	return s.target.MatchGvk(resid.Gvk{Group: group, Version: version, Kind: resource.Kind}) &&
 		s.target.MatchName(resource.Name) &&
 		(s.template == nil || resource.Template != "" && s.template.MatchString(resource.Template)) &&

@@ -7,6 +7,7 @@
 package transform
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -51,16 +52,11 @@ func New(config *functionconfig.Config, options Options) (*Transformer, error) {
 	if config == nil {
 		return nil, errors.New("there are no rules; read some with functionconfig.Parse")
 	}
-	t := &Transformer{options: options, table: workload.NewTable()}
+	t := &Transformer{options: options, table: &workload.Table{}}
 	for _, kind := range config.CustomKinds {
-		patterns := make([]workload.Pattern, len(kind.Paths))
-		for i, path := range kind.Paths {
-			var err error
-			if patterns[i], err = workload.ParsePattern(path); err != nil {
-				return nil, fmt.Errorf("custom kind %q: %w", kind.Kind, err)
-			}
+		if err := t.table.Set(kind.Group, kind.Kind, kind.Paths); err != nil {
+			return nil, err
 		}
-		t.table.Set(kind.Group, kind.Kind, patterns)
 	}
 	for _, source := range config.Rules {
 		compiled, err := t.compileRule(source)
@@ -91,9 +87,7 @@ func (t *Transformer) Transform(nodes []*yaml.RNode) ([]*yaml.RNode, *Plan, erro
 	// The items of an unwrapped List can share anchors, so they are edited as one.
 	items := make([]*yaml.Node, len(nodes))
 	for i, node := range nodes {
-		if items[i] = node.YNode(); items[i] == nil {
-			items[i] = yamlnode.Mapping()
-		}
+		items[i] = cmp.Or(node.YNode(), yamlnode.Mapping())
 	}
 	root := yamlnode.Mapping(
 		yamlnode.Field{Key: "kind", Value: yamlnode.String("List")},
@@ -107,7 +101,8 @@ func (t *Transformer) Transform(nodes []*yaml.RNode) ([]*yaml.RNode, *Plan, erro
 	if err != nil {
 		return nil, plan, err
 	}
-	if root, err = document.Apply(root); err != nil {
+	root, err = document.Apply(root)
+	if err != nil {
 		return nil, nil, err
 	}
 	edited := make([]*yaml.RNode, len(nodes))

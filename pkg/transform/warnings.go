@@ -45,8 +45,8 @@ func (s *subject) inputWarnings() []string {
 	if s.Malformed != "" {
 		messages = append(messages, "the toleration list "+s.Malformed)
 	}
-	for _, entry := range s.after {
-		if entry.Flaw != "" {
+	for _, entry := range s.after.Tolerations {
+		if entry.Flaw != nil {
 			messages = append(messages, fmt.Sprintf("toleration %d is invalid, and passes unless a rule removes or replaces it: %s", entry.Position, entry.Flaw))
 		}
 	}
@@ -59,16 +59,16 @@ func (s *subject) changeWarnings() []string {
 		messages = append(messages, "a Job's pod template is immutable, so an upgrade fails if this Job exists with other tolerations; "+
 			"delete the Job first, or exclude it from the rule")
 	}
-	if !s.Decides(s.after) {
+	if !s.Decides(s.after.Tolerations) {
 		messages = append(messages, "the list is now empty, so "+absenceCause(s.Absent))
 	}
-	for i, entry := range s.after {
+	for i, entry := range s.after.Tolerations {
 		if !entry.FromRule {
 			continue
 		}
-		if first := toleration.Overruled(s.after, i); first >= 0 && s.after[first].Covers(entry) {
+		if first := toleration.Overruled(s.after.Tolerations, i); first >= 0 && s.after.Tolerations[first].Covers(entry) {
 			messages = append(messages, fmt.Sprintf("%s has no effect, because %s comes first and decides when the pod is evicted; "+
-				"put it earlier, as `add` does", toleration.Format(entry.Toleration), toleration.Format(s.after[first].Toleration)))
+				"put it earlier, as `add` does", toleration.Format(entry.Toleration), toleration.Format(s.after.Tolerations[first].Toleration)))
 		}
 	}
 	return messages
@@ -81,21 +81,21 @@ func (s *subject) clusterWarnings() []string {
 		onPod = func(list []toleration.Entry) []toleration.Entry { return toleration.OnDaemonPod(list, false) }
 	}
 	// Only these entries can get in the way of the cluster's, and most lists have none.
-	if !slices.ContainsFunc(s.after, func(entry toleration.Entry) bool {
+	if !slices.ContainsFunc(s.after.Tolerations, func(entry toleration.Entry) bool {
 		return entry.Key == "" || strings.HasPrefix(entry.Key, "node.kubernetes.io/")
 	}) {
 		return nil
 	}
 	var messages []string
-	before, after := onPod(s.List), onPod(s.after)
+	before, after := onPod(s.Tolerations), onPod(s.after.Tolerations)
 	for _, taint := range toleration.NodeFailures() {
 		was, is := toleration.EvictedAfter(before, taint), toleration.EvictedAfter(after, taint)
-		own := slices.IndexFunc(s.after, toleration.For(taint).SameIdentity)
+		own := slices.IndexFunc(s.after.Tolerations, toleration.For(taint).SameIdentity)
 		switch {
 		case s.Row.Daemon && is != nil && (was == nil || *was != *is):
 			messages = append(messages, fmt.Sprintf("a timed toleration now comes before the DaemonSet controller's own for %s, "+
 				"so the pods are evicted from such a node after %ds; drop the seconds, or exclude DaemonSets", taint.Key, *is))
-		case s.Row.Daemon && own >= 0 && s.after[own].TolerationSeconds != nil && !slices.ContainsFunc(s.List, s.after[own].Same):
+		case s.Row.Daemon && own >= 0 && s.after.Tolerations[own].TolerationSeconds != nil && !slices.ContainsFunc(s.Tolerations, s.after.Tolerations[own].Same):
 			messages = append(messages, fmt.Sprintf("the seconds for %s have no effect, because the DaemonSet controller erases them; "+
 				"exclude DaemonSets from the rule", taint.Key))
 		case toleration.Tolerates(before, taint) && !toleration.Tolerates(after, taint):

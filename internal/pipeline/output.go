@@ -1,0 +1,90 @@
+package pipeline
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/tolerate-fn/tolerate/internal/files"
+	"github.com/tolerate-fn/tolerate/internal/host"
+	"github.com/tolerate-fn/tolerate/internal/manifest"
+	"github.com/tolerate-fn/tolerate/internal/patches"
+	"github.com/tolerate-fn/tolerate/pkg/transform"
+)
+
+// Patches returns the changes as kustomize patches.
+func (r *Run) Patches() ([]byte, *transform.Plan, error) {
+	objects, plan, err := process(r, func(object *manifest.Object, original, edited *yaml.Node) ([]patches.Object, error) {
+		return patches.Read(&r.table, object.FileName(), original, edited)
+	})
+	if err != nil {
+		return nil, plan, err
+	}
+	text, err := patches.Write(slices.Concat(objects...))
+	return text, plan, err
+}
+
+// Rewrite makes the changes in memory, for Print, Diff or ReplaceFiles.
+func (r *Run) Rewrite() (*transform.Plan, error) {
+	_, plan, err := process(r, func(object *manifest.Object, original, edited *yaml.Node) (struct{}, error) {
+		return struct{}{}, object.Rewrite(original, edited)
+	})
+	return plan, err
+}
+
+// Print writes the manifests, a ResourceList with its results. After a failed gate only a
+// ResourceList is answered, without its items. Printed is false if nothing was written.
+func (r *Run) Print(w io.Writer, plan *transform.Plan, failed bool) (printed bool, err error) {
+	switch {
+	case r.list != nil:
+		said := *plan
+		if len(r.config.Checks) == 0 {
+			said.Findings = nil // Only a report asked for these.
+		}
+		err = r.list.Answer(&said, failed)
+	case failed:
+		return false, nil
+	default:
+		err = manifest.CanJoin(r.files)
+	}
+	if err != nil {
+		return false, err
+	}
+	err = manifest.Join(w, r.files)
+	if r.Caller.Helm4 && err == nil && r.Empty() {
+		_, err = io.WriteString(w, host.Helm4Empty)
+	}
+	return true, OutputError(err)
+}
+
+// Diff returns the changes as a unified diff, which is empty if there are none.
+func (r *Run) Diff() []byte {
+	var diff []byte
+	for _, file := range r.files {
+		if file.Changed() {
+			diff = append(diff, files.Diff(file.Name, file.Original(), file.Bytes())...)
+		}
+	}
+	return diff
+}
+
+// ReplaceFiles writes the changes to the files that they belong in.
+func (r *Run) ReplaceFiles() error {
+	var replacements []files.Replacement
+	for _, file := range r.files {
+		if file.Changed() {
+			replacements = append(replacements, files.Replacement{Path: file.Name, Write: file.Write})
+		}
+	}
+	return files.Replace(replacements)
+}
+
+// OutputError words a failure to write to standard output, if there is one.
+func OutputError(err error) error {
+	if err != nil {
+		return fmt.Errorf("the output is incomplete, so do not use it: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,51 @@
+package splice
+
+import (
+	"cmp"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/tolerate-fn/tolerate/internal/yamlnode"
+)
+
+// Sound patches are damaged as a faulty splicer might, to see that no fault hides behind the fields that verify skips.
+func TestVerifyAcceptsNothingThatAWholeParseRefuses(t *testing.T) {
+	damage := []string{"", " ", "  ", "\n", "\n ", "\t", "#", "'", "\"", "[", "]", "{", "}", "|\n", "- ", "? ", ": ", "a", "a: b\n", "&x ", "\r"}
+	refused := 0
+	rapid.Check(t, func(t *rapid.T) {
+		g := newGenerator(t)
+		g.sharing = g.oneIn(5)
+		d := load(t, g.document(g.workload())).documents[0]
+		root := parse(t, d)
+		paths := listPaths(root, nil)
+		path := paths[g.upTo(len(paths)-1)]
+		edited := rewrite(t, d, root, []yamlnode.ListEdit{{Path: path, Items: chooser(g.upTo).items(yamlnode.At(root, path))}})
+		text := d.source.Text
+		for range 30 {
+			s := splicer{newText(d.source), slices.Clone(d.patches)}
+			start := g.upTo(len(text))
+			fault := Patch{start, min(start+g.upTo(3), len(text)), []byte(damage[g.upTo(len(damage)-1)])}
+			if len(s.patches) == 0 || g.oneIn(2) {
+				s.patches = append(s.patches, fault)
+			} else if p := &s.patches[g.upTo(len(s.patches)-1)]; g.oneIn(4) {
+				p.End, p.Text = p.Start, nil
+			} else {
+				at := g.upTo(len(p.Text))
+				p.Text = slices.Concat(p.Text[:at], fault.Text, p.Text[min(at+g.upTo(2), len(p.Text)):])
+			}
+			slices.SortStableFunc(s.patches, func(a, b Patch) int { return cmp.Compare(a.Start, b.Start) })
+			if !inOrder(s.patches, len(text)) || d.source.Holds(Patched(text, s.patches), edited) {
+				continue
+			}
+			refused++
+			if s.verify(d.source, root, edited) {
+				t.Fatalf("verified:\n%s\nfrom:\n%s", Patched(text, s.patches), text)
+			}
+		}
+	})
+	if refused < 1000 {
+		t.Errorf("only %d faults changed a value", refused)
+	}
+}
