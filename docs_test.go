@@ -27,7 +27,7 @@ func eachPage(t *testing.T, check func(path, text string)) {
 		switch {
 		case err != nil:
 			return err
-		case slices.Contains([]string{".git", ".tools", "dist"}, path):
+		case entry.IsDir() && slices.Contains([]string{".git", ".tools", "dist"}, path):
 			return filepath.SkipDir
 		case !entry.IsDir() && filepath.Ext(path) == ".md":
 			check(path, readText(t, path))

@@ -1,6 +1,6 @@
 // Package functionconfig reads and validates tolerate's rules files.
 //
-// Get a [Config] from [Parse]. Its fields are for reading: sets are already
+// Get a [Config] from [Parse]. Its fields are for reading: sets and pools are already
 // expanded, and every word is in Kubernetes' spelling.
 package functionconfig
 
@@ -24,7 +24,7 @@ type Config struct {
 	Checks []Check
 }
 
-// Rule changes the lists of the workloads that it picks.
+// Rule changes the scheduling of the workloads that it picks.
 type Rule struct {
 	// Name may be empty. Source is where the rule was written: "rules.yaml:12".
 	Name, Source string
@@ -34,6 +34,21 @@ type Rule struct {
 	IfNoMatch IfNoMatch
 	// An action that the rule does not have is nil. An empty Replace empties the list.
 	Replace, Remove, Default, Add []Entry
+	// RunLike picks the workload whose scheduling is copied.
+	RunLike []Selector
+	// Unpin holds label keys.
+	Unpin        []string
+	NodeSelector map[string]string
+	// NodeAffinity is a label selector, or empty.
+	NodeAffinity  string
+	RunOn, Prefer []Pool
+}
+
+// Pool is the nodes that have all of some labels.
+type Pool struct {
+	Name   string
+	Labels map[string]string
+	Taints []corev1.Taint
 }
 
 // IfNoMatch is what a rule that picks nothing does.

@@ -13,8 +13,12 @@ import (
 	"github.com/tolerate-fn/tolerate/internal/yamltext"
 )
 
+func actionFlags() []string {
+	return []string{"add", "remove", "replace", "default", "run-on", "node-selector", "unpin"}
+}
+
 func flagNames() []string {
-	return []string{"add", "remove", "replace", "default", "kind", "name", "hook", "selector", "if-no-match"}
+	return append(actionFlags(), "kind", "name", "hook", "selector", "if-no-match")
 }
 
 // Flags is the one rule that the command's rule flags make. The keys are their
@@ -65,8 +69,9 @@ func (v value) flagRule(flags map[string][]value, source string) {
 			}
 		}
 	}
-	if !rule.hasAction() {
-		v.fail("the rule from %s has no action; give it add, remove, replace or default (its selectors do not narrow a file's rules)", source)
+	rule.readPlacing(map[string]value{"runOn": joined(flags["run-on"]), "unpin": joined(flags["unpin"]), "nodeSelector": labelFlags(flags["node-selector"])})
+	if !slices.ContainsFunc(actionFlags(), func(name string) bool { return flags[name] != nil }) {
+		v.fail("the rule from %s has no action; give it %s (its selectors do not narrow a file's rules)", source, terminal.Or(actionFlags()))
 	}
 	fields := map[string]value{
 		"kind": joined(flags["kind"]), "hook": joined(flags["hook"]),

@@ -24,10 +24,10 @@ const (
 // Source is one layer of rules.
 type Source struct{ decode func(*decoder) }
 
-// Parse reads the sources in order; later ones see the sets of earlier ones.
+// Parse reads the sources in order; later ones see the sets and pools of earlier ones.
 // Its error lists every mistake, one a line, with its place and the likely fix.
 func Parse(sources ...Source) (*Config, error) {
-	d := &decoder{sets: map[string]*set{}, budget: maxValues}
+	d := &decoder{sets: map[string]*set{}, pools: map[string]Pool{}, budget: maxValues}
 	var mistakes []error
 	for _, source := range sources {
 		if source.decode == nil {
@@ -121,9 +121,12 @@ func (v value) object() {
 
 func (v value) spec() {
 	config := &v.d.config
-	fields := v.fields("sets", "rules", "customKinds", "check")
+	fields := v.fields("sets", "pools", "rules", "customKinds", "check")
 	if sets, ok := fields["sets"]; ok {
 		sets.defineSets()
+	}
+	if pools, ok := fields["pools"]; ok {
+		pools.definePools()
 	}
 	for _, item := range fields["customKinds"].itemsOrNone() {
 		config.CustomKinds = append(config.CustomKinds, item.customKind())

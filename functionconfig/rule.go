@@ -8,14 +8,14 @@ import (
 
 	"github.com/tolerate-fn/tolerate/internal/check"
 	"github.com/tolerate-fn/tolerate/internal/terminal"
-	"github.com/tolerate-fn/tolerate/internal/toleration"
 	"github.com/tolerate-fn/tolerate/internal/workload"
 	"github.com/tolerate-fn/tolerate/internal/yamlnode"
 )
 
 func (v value) rule() Rule {
 	before := len(v.d.mistakes)
-	fields := v.fields("name", "match", "exclude", "ifNoMatch", "replace", "remove", "default", "add")
+	actions := []string{"add", "remove", "replace", "default", "runOn", "prefer", "runLike", "nodeSelector", "nodeAffinity", "unpin"}
+	fields := v.fields(append([]string{"name", "match", "exclude", "ifNoMatch"}, actions...)...)
 	misspelt := len(v.d.mistakes) > before
 	rule := Rule{
 		Name:      fields["name"].text(),
@@ -32,21 +32,18 @@ func (v value) rule() Rule {
 			*action = field.action(name)
 		}
 	}
-	if !rule.hasAction() && !misspelt {
-		v.fail("has no action; give it add, remove, replace or default")
+	rule.readPlacing(fields)
+	if !misspelt && !slices.ContainsFunc(actions, func(name string) bool { return fields[name].given() }) {
+		v.fail("has no action; give it %s", terminal.Or(actions))
 	}
 	return rule
 }
 
-// actions yields each action's name and place, in the order in which they run.
+// actions yields the name and place of each action on tolerations, in the order in which they run.
 func (r *Rule) actions() func(yield func(string, *[]Entry) bool) {
 	return func(yield func(string, *[]Entry) bool) {
 		_ = yield("replace", &r.Replace) && yield("remove", &r.Remove) && yield("default", &r.Default) && yield("add", &r.Add)
 	}
-}
-
-func (r *Rule) hasAction() bool {
-	return r.Replace != nil || r.Remove != nil || r.Default != nil || r.Add != nil
 }
 
 // action never returns nil, which stands for an action that was left out.
@@ -106,11 +103,7 @@ func (v value) check() Check {
 		}
 	}
 	for _, item := range fields["taints"].items() {
-		item.checked(func(text string) error {
-			taint, err := toleration.ParseNodeTaint(text)
-			result.Taints = append(result.Taints, taint)
-			return err
-		})
+		result.Taints = append(result.Taints, item.taint())
 	}
 	return result
 }

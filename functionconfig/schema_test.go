@@ -32,6 +32,8 @@ func goodSpecs() []string {
   labelSelector: 'a in (b)', annotationSelector: '!c', labels: {a: true}, annotations: {a: ''}, podLabelSelector: a,
   hook: ['PRE-INSTALL, presync', any], chartTemplate: .*, tolerates: a, requests: nvidia.com/gpu, fieldPath: 'a[1].*.b'}}}`,
 		"{customKinds: [{group: '', kind: Pod, paths: []}, {group: a, kind: B, paths: 'spec.a[].b'}]}",
+		`{pools: {a: {labels: {b: true, c: ''}, taints: ['k=v:noschedule', {key: k, effect: NoExecute}]}, b: {labels: {a: b}, taints: []}},
+  rules: [{runOn: 'a,b', prefer: [b], runLike: {name: a}}, {nodeSelector: {a: 1}}, {nodeAffinity: 'a in (b),!c,d>1'}, {unpin: a}]}`,
 		"{check: {failOn: [warning, unknown-workload], taints: 'a=b:NoExecute', exclude: [{kind: Job}]}}",
 	}
 }
@@ -80,6 +82,7 @@ func TestSchemaHasTheDecodersWords(t *testing.T) {
 		"properties/spec/properties/check/properties":                "{check: {?: a}}",
 		"definitions/rule/properties":                                "{rules: {?: a}}",
 		"definitions/rule/properties/ifNoMatch/enum":                 "{rules: {add: a, ifNoMatch: ?}}",
+		"definitions/pool/properties":                                "{pools: {a: {?: a}}}",
 		"definitions/selector/properties":                            "{rules: {add: a, match: {?: a}}}",
 		"definitions/customKind/properties":                          "{customKinds: {group: a, kind: b, paths: [], ?: a}}",
 		"definitions/hook/anyOf/0/enum":                              "{rules: {add: a, match: {hook: ?}}}",

@@ -22,6 +22,7 @@ const (
 type decoder struct {
 	config   Config
 	sets     map[string]*set
+	pools    map[string]Pool
 	mistakes []mistake
 	budget   int
 }

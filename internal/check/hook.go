@@ -16,7 +16,7 @@ func sharedTolerations(subjects []Subject, pods []*placement.Pod) []toleration.E
 	}
 	var lists [][]toleration.Entry
 	for i, s := range subjects {
-		if pods[i] != nil && s.Workload.Hooks == nil && !s.Workload.Row.Daemon {
+		if pods[i] != nil && s.Workload.Hooks == nil && !s.Workload.OnEachNode() {
 			lists = append(lists, s.Tolerations)
 		}
 	}

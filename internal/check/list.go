@@ -39,7 +39,7 @@ func invalidTolerations(t trial) []fault {
 
 // staysPut is true of a DaemonSet's pods, which drains skip, and of a bare Pod, which nothing replaces.
 func (t trial) staysPut() bool {
-	return t.Workload.Row.Daemon || t.Workload.Is("Pod") && t.Workload.Hooks == nil
+	return t.Workload.OnEachNode() || t.Workload.Is("Pod") && t.Workload.Hooks == nil
 }
 
 func onCordonedNode(t trial) []fault {
@@ -81,7 +81,7 @@ func keyless(t trial) []fault {
 	}
 	message := "some clusters' admission policies refuse a toleration without a key: " + describe(culprits...)
 	rule := removal(list, culprits)
-	if t.Workload.Row.Daemon {
+	if t.Workload.OnEachNode() {
 		rule.advice = "only under such a policy, as a node agent must run everywhere; then add each of your taints"
 	}
 	return found(message, rule)

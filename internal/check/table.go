@@ -71,7 +71,7 @@ var Definitions = []Definition{{
 }}
 
 func (d Definition) severityFor(w *workload.Workload) string {
-	if w.Row.Daemon && d.OnDaemon != "" {
+	if w.OnEachNode() && d.OnDaemon != "" {
 		return d.OnDaemon
 	}
 	return d.Severity

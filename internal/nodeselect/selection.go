@@ -3,10 +3,10 @@
 package nodeselect
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
@@ -16,18 +16,80 @@ import (
 
 // Selection is what pods ask of a node's labels. The zero value picks every node.
 type Selection struct {
-	Selector map[string]string
-	Required *corev1.NodeSelector
-	// Oversized is set if the node affinity is too large to be read.
+	Selector  map[string]string
+	Required  *corev1.NodeSelector
+	Preferred []corev1.PreferredSchedulingTerm
+	// Mistyped holds the values that the API server refuses because they are not strings.
+	Mistyped []Mistyped
+	// Malformed says why the fields cannot be read in full, and so not edited, if they cannot.
+	Malformed string
+	// Oversized is set if that is because the node affinity is too large.
 	Oversized bool
 }
 
-// Key is the same for two selections that ask the same.
-func (s Selection) Key() string {
-	return fmt.Sprintf("%q %t %q %t", s.Selector, s.Required != nil, s.terms(), s.Oversized)
+// Mistyped is a value, such as the one in `spot: true`, that was read as its text.
+type Mistyped struct {
+	Key, Value string
+	InSelector bool
 }
 
-func (s Selection) terms() []corev1.NodeSelectorTerm {
+// HasAffinity reports whether there is any node affinity.
+func (s Selection) HasAffinity() bool { return s.Required != nil || len(s.Preferred) > 0 }
+
+// Affinity returns the node affinity, or nil if there is none.
+func (s Selection) Affinity() *corev1.NodeAffinity {
+	if !s.HasAffinity() {
+		return nil
+	}
+	return &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: s.Required, PreferredDuringSchedulingIgnoredDuringExecution: s.Preferred}
+}
+
+// Of is the selection of a pod with these fields.
+func Of(selector map[string]string, affinity *corev1.NodeAffinity) Selection {
+	affinity = cmp.Or(affinity, &corev1.NodeAffinity{})
+	return Selection{Selector: selector, Required: affinity.RequiredDuringSchedulingIgnoredDuringExecution, Preferred: affinity.PreferredDuringSchedulingIgnoredDuringExecution}
+}
+
+// Same reports whether both are written alike.
+func (s Selection) Same(other Selection) bool {
+	return maps.Equal(s.Selector, other.Selector) && slices.Equal(s.Mistyped, other.Mistyped) && s.SameAffinity(other)
+}
+
+// SameAffinity is Same for the node affinity alone.
+func (s Selection) SameAffinity(other Selection) bool {
+	return (s.Required == nil) == (other.Required == nil) && slices.EqualFunc(s.Terms(), other.Terms(), SameTerm) &&
+		slices.EqualFunc(s.Preferred, other.Preferred, func(a, b corev1.PreferredSchedulingTerm) bool {
+			return a.Weight == b.Weight && SameTerm(a.Preference, b.Preference)
+		})
+}
+
+// SameTerm reports whether both are written alike.
+func SameTerm(a, b corev1.NodeSelectorTerm) bool {
+	return slices.EqualFunc(a.MatchExpressions, b.MatchExpressions, SameRequirement) && slices.EqualFunc(a.MatchFields, b.MatchFields, SameRequirement)
+}
+
+// SameRequirement reports whether both are written alike.
+func SameRequirement(a, b corev1.NodeSelectorRequirement) bool {
+	return a.Key == b.Key && a.Operator == b.Operator && slices.Equal(a.Values, b.Values)
+}
+
+// NamesNode reports whether the selection asks for nodes by their names.
+func (s Selection) NamesNode() bool {
+	_, named := s.Selector[corev1.LabelHostname]
+	return named || slices.ContainsFunc(s.Terms(), func(term corev1.NodeSelectorTerm) bool {
+		return slices.ContainsFunc(conditionsOf(term), func(r corev1.NodeSelectorRequirement) bool {
+			return r.Operator == corev1.NodeSelectorOpIn && (r.Key == corev1.LabelHostname || r.Key == nameKey)
+		})
+	})
+}
+
+// Key is the same for two selections that require the same.
+func (s Selection) Key() string {
+	return fmt.Sprintf("%q %t %q %t", s.Selector, s.Required != nil, s.Terms(), s.Oversized)
+}
+
+// Terms returns the alternatives of the required node affinity.
+func (s Selection) Terms() []corev1.NodeSelectorTerm {
 	if s.Required == nil {
 		return nil
 	}
@@ -37,7 +99,7 @@ func (s Selection) terms() []corev1.NodeSelectorTerm {
 // Reads returns the labels of a node that the selection looks at, and whether it looks at its name.
 func (s Selection) Reads() (labels []string, name bool) {
 	labels = slices.Collect(maps.Keys(s.Selector))
-	for _, term := range s.terms() {
+	for _, term := range s.Terms() {
 		name = name || len(term.MatchFields) > 0
 		for _, requirement := range term.MatchExpressions {
 			labels = append(labels, requirement.Key)
@@ -77,26 +139,4 @@ func matcher(selector map[string]string, affinity *corev1.Affinity) func(*corev1
 		matches, _ := required.Match(node)
 		return matches
 	}
-}
-
-func describeAffinity(selector *corev1.NodeSelector) string {
-	const mostTerms, mostValues = 3, 4
-	var terms []string
-	for _, term := range selector.NodeSelectorTerms {
-		var parts []string
-		for _, requirement := range slices.Concat(term.MatchExpressions, term.MatchFields) {
-			part := requirement.Key + " " + string(requirement.Operator)
-			if len(requirement.Values) > 0 {
-				part += " (" + terminal.Abridge(requirement.Values, mostValues, ", ") + ")"
-			}
-			parts = append(parts, part)
-		}
-		if parts != nil {
-			terms = append(terms, strings.Join(parts, " and "))
-		}
-	}
-	if terms == nil {
-		return "without terms"
-	}
-	return terminal.Abridge(terms, mostTerms, ", or ")
 }

@@ -35,13 +35,13 @@ func operationsFor(before, after *yaml.Node, paths []yamlnode.Path) (*yaml.Node,
 	return yamlnode.List(slices.Concat(o.tests, o.writes)...), nil
 }
 
-// rewrite tests and writes the list, or the first block on the way to it that is
-// missing. A test for null holds for an absent field too, in kustomize's JSON patch library.
+// rewrite tests and writes the field, or the first block on the way to it that is
+// missing before or after. A test for null holds for an absent field too, in kustomize's JSON patch library.
 func (o *operations) rewrite(before, after *yaml.Node, path yamlnode.Path) error {
 	for depth, step := range path {
 		parent := before
 		before, after = yamlnode.At(before, path[depth:depth+1]), yamlnode.At(after, path[depth:depth+1])
-		if yamlnode.IsNull(before) {
+		if yamlnode.IsNull(before) || after == nil || before.Kind != after.Kind {
 			path = path[:depth+1]
 			break
 		}
@@ -54,8 +54,11 @@ func (o *operations) rewrite(before, after *yaml.Node, path yamlnode.Path) error
 	if err := o.add(&o.tests, "test", path, before); err != nil {
 		return err
 	}
-	if before == nil {
+	switch {
+	case before == nil:
 		return o.add(&o.writes, "add", path, after)
+	case after == nil:
+		return o.add(&o.writes, "remove", path, nil)
 	}
 	return o.add(&o.writes, "replace", path, after)
 }
@@ -93,6 +96,9 @@ func (o *operations) add(to *[]*yaml.Node, op string, path yamlnode.Path, node *
 	value, err := plainValue(node, op == "test")
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
+	}
+	if op == "remove" {
+		value = nil
 	}
 	*to = append(*to, yamlnode.Mapping(yamlnode.Optional("op", op), yamlnode.Optional("path", at), yamlnode.Field{Key: "value", Value: value}))
 	return nil

@@ -34,8 +34,10 @@ func Read(table *workload.Table, file string, original, edited *yaml.Node) ([]Ob
 		var changed []yamlnode.Path
 		after := yamlnode.At(edited, resource.Prefix)
 		for _, found := range resource.Workloads {
-			if !yamlnode.Equal(yamlnode.At(resource.Node, found.Path), yamlnode.At(after, found.Path)) {
-				changed = append(changed, found.Path)
+			for _, path := range []yamlnode.Path{found.Path, found.SelectorPath(), found.AffinityPath()} {
+				if path != nil && !yamlnode.Equal(yamlnode.At(resource.Node, path), yamlnode.At(after, path)) {
+					changed = append(changed, path)
+				}
 			}
 		}
 		if changed != nil {

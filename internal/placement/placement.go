@@ -30,11 +30,11 @@ func PodOf(w *workload.Workload, scheduling workload.Scheduling) *Pod {
 		return nil
 	}
 	list := scheduling.Tolerations
-	if w.Row.Daemon {
+	if w.Runs == workload.Daemon {
 		list = toleration.OnDaemonPod(list, w.Pod.HostNetwork)
 	}
 	scheduling.Tolerations = slices.DeleteFunc(slices.Clone(toleration.Admitted(list)), func(entry toleration.Entry) bool { return entry.Flaw != nil })
-	return &Pod{scheduling, w.Pod, w.Pod.NodeName != "" && !w.Row.Daemon}
+	return &Pod{scheduling, w.Pod, w.Pod.NodeName != "" && w.Runs != workload.Daemon}
 }
 
 // heeds reports whether the taint keeps the pod off a node unless it tolerates it.

@@ -46,11 +46,5 @@ func ReadNode(object workload.Resource) (node corev1.Node, err error) {
 func readTaint(item *yaml.Node) (corev1.Taint, error) {
 	text := func(field string) string { return yamlnode.Text(yamlnode.Get(item, field)) }
 	taint := corev1.Taint{Key: text("key"), Value: text("value"), Effect: corev1.TaintEffect(text("effect"))}
-	if taint.Key == "" || taint.Effect == "" {
-		return taint, errors.New("needs a key and an effect, as in {key: dedicated, effect: NoSchedule}")
-	}
-	if problems := toleration.Validate(corev1.Toleration{Key: taint.Key, Value: taint.Value, Effect: taint.Effect}); len(problems) > 0 {
-		return taint, problems[0]
-	}
-	return taint, nil
+	return taint, toleration.ValidateTaint(taint)
 }

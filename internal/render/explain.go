@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/tolerate-fn/tolerate/internal/nodeselect"
 	"github.com/tolerate-fn/tolerate/internal/terminal"
 	"github.com/tolerate-fn/tolerate/internal/toleration"
 	"github.com/tolerate-fn/tolerate/pkg/transform"
@@ -72,21 +73,48 @@ func (p *page) workload(workload transform.Workload, groups []transform.NodeGrou
 
 func (p *page) changes(workload transform.Workload) {
 	p.list("before", workload.Before)
+	if workload.Nodes != nil {
+		p.paragraph(label(""), plain, selectionOf(workload.Nodes.Before).String())
+	}
 	list := workload.Before
 	for _, step := range workload.Steps {
 		p.paragraph(label("rule"), plain, step.Rule)
-		p.difference(list, step.After)
+		shown := p.listChange(list, step.After)
+		if step.Nodes != nil {
+			shown = p.difference(selectionOf(step.Nodes.Before).Phrases(), selectionOf(step.Nodes.After).Phrases()) || shown
+		}
+		if !shown {
+			p.paragraph(label(""), yellow, "~ rewrote what was invalid")
+		}
 		list = step.After
 	}
 	p.list("after", workload.After)
+	if workload.Nodes != nil {
+		p.paragraph(label(""), plain, selectionOf(workload.Nodes.After).String())
+	}
 }
 
-func (p *page) difference(old, list []corev1.Toleration) {
+func selectionOf(choice transform.NodeChoice) nodeselect.Selection {
+	return nodeselect.Of(choice.Selector, choice.Affinity)
+}
+
+// listChange reports whether it found anything to write.
+func (p *page) listChange(old, list []corev1.Toleration) bool {
 	// What both start with cannot matter, and is most of a long list.
 	for len(old) > 0 && len(list) > 0 && old[0] == list[0] {
 		old, list = old[1:], list[1:]
 	}
 	before, after := notations(old), notations(list)
+	differs := p.difference(before, after)
+	reordered := !slices.Equal(without(before, without(before, after)), without(after, without(after, before)))
+	if reordered {
+		p.paragraph(label(""), yellow, "~ reordered; the first match decides when a pod is evicted")
+	}
+	return differs || reordered
+}
+
+// difference writes what goes and what comes, and reports whether there is any.
+func (p *page) difference(before, after []string) bool {
 	removed, added := without(before, after), without(after, before)
 	for _, entry := range removed {
 		p.paragraph(label(""), red, "- "+entry)
@@ -94,12 +122,7 @@ func (p *page) difference(old, list []corev1.Toleration) {
 	for _, entry := range added {
 		p.paragraph(label(""), green, "+ "+entry)
 	}
-	switch {
-	case !slices.Equal(without(before, removed), without(after, added)):
-		p.paragraph(label(""), yellow, "~ reordered; the first match decides when a pod is evicted")
-	case len(removed)+len(added) == 0:
-		p.paragraph(label(""), yellow, "~ rewrote an invalid toleration")
-	}
+	return len(removed)+len(added) > 0
 }
 
 // without takes one item out of the list for each of the others, the last first.

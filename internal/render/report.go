@@ -8,10 +8,12 @@ import (
 	"encoding/json"
 	"io"
 	"iter"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/tolerate-fn/tolerate/internal/nodeselect"
 	"github.com/tolerate-fn/tolerate/pkg/transform"
 )
 
@@ -32,6 +34,26 @@ type reportedWorkload struct {
 	Before  []corev1.Toleration `json:"before"`
 	After   []corev1.Toleration `json:"after"`
 	Rules   []string            `json:"rules"`
+
+	NodeSelector *reportedChange[map[string]string]    `json:"nodeSelector,omitempty"`
+	NodeAffinity *reportedChange[*corev1.NodeAffinity] `json:"nodeAffinity,omitempty"`
+}
+
+type reportedChange[T any] struct {
+	Before T `json:"before"`
+	After  T `json:"after"`
+}
+
+// setNodes writes an absent field as {}.
+func (w *reportedWorkload) setNodes(before, after transform.NodeChoice) {
+	sameAffinity := nodeselect.Of(nil, before.Affinity).Same(nodeselect.Of(nil, after.Affinity))
+	if !sameAffinity {
+		w.NodeAffinity = &reportedChange[*corev1.NodeAffinity]{cmp.Or(before.Affinity, &corev1.NodeAffinity{}), cmp.Or(after.Affinity, &corev1.NodeAffinity{})}
+	}
+	// If neither differs, a value of the selector got its quotes.
+	if sameAffinity || !maps.Equal(before.Selector, after.Selector) {
+		w.NodeSelector = &reportedChange[map[string]string]{maps.Collect(maps.All(before.Selector)), maps.Collect(maps.All(after.Selector))}
+	}
 }
 
 type reportedPlacement struct {
@@ -133,10 +155,13 @@ func (s *jsonStream) workload(workload transform.Workload, nodes []reportedNode)
 	item := reportedWorkload{
 		reportedPlace: placeOf(workload.Object, workload.FieldPath), Changed: workload.Changed,
 		Before: append([]corev1.Toleration{}, workload.Before...), After: append([]corev1.Toleration{}, workload.After...),
-		Rules: make([]string, len(workload.Steps)),
+		Rules: []string{},
 	}
-	for i, step := range workload.Steps {
-		item.Rules[i] = step.Rule
+	for _, step := range workload.Steps {
+		item.Rules = append(item.Rules, step.Rule)
+	}
+	if workload.Nodes != nil {
+		item.setNodes(workload.Nodes.Before, workload.Nodes.After)
 	}
 	s.text("{" + s.fields(item) + `,"nodes":[`)
 	if workload.Placements != nil {

@@ -1,6 +1,7 @@
 package toleration
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -111,4 +112,15 @@ func secondsProblem(t corev1.Toleration) string {
 		return ""
 	}
 	return "needs the effect NoExecute; set that effect, or drop the seconds"
+}
+
+// ValidateTaint checks a node's taint as the API server does.
+func ValidateTaint(taint corev1.Taint) error {
+	if taint.Key == "" || taint.Effect == "" {
+		return errors.New("needs a key and an effect, as in {key: dedicated, effect: NoSchedule}")
+	}
+	if flaws := Validate(corev1.Toleration{Key: taint.Key, Value: taint.Value, Effect: taint.Effect}); len(flaws) > 0 {
+		return flaws[0]
+	}
+	return nil
 }

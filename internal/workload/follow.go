@@ -79,6 +79,7 @@ func (r *reader) arrive(resource *Resource, found Found, field string) {
 			return
 		}
 	}
+	found.Absent, found.Runs = found.absence(found.Row.absent), found.Row.runs.of(found.root, found.Path)
 	if pair, ok := yamlnode.Find(found.Holder, field); ok {
 		if !r.spend(len(yamlnode.Items(pair.Value))) {
 			return
@@ -87,6 +88,13 @@ func (r *reader) arrive(resource *Resource, found Found, field string) {
 		found.Tolerations, found.Malformed = readList(pair.Value)
 	}
 	resource.Workloads = append(resource.Workloads, found)
+}
+
+func (f *Found) absence(cell conditional[Absence]) Absence {
+	if f.Row.unless.met(f.root, f.Path) {
+		return Defaults
+	}
+	return cell.of(f.root, f.Path)
 }
 
 // setLine moves the line on from the object's start, unless that is unknown too.

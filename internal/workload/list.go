@@ -59,7 +59,7 @@ func readField(t *toleration.Entry, name string, value *yaml.Node) (flaw string,
 	case toleration.FieldEffect:
 		t.Effect, t.BlankEffect = corev1.TaintEffect(text), text == "" && yamlnode.IsScalar(value)
 	case toleration.FieldSeconds:
-		t.TolerationSeconds = readSeconds(value)
+		t.TolerationSeconds = wholeNumber(value)
 		if t.TolerationSeconds == nil && !yamlnode.IsNull(value) {
 			return "must be a whole number, without quotes", toleration.Unreadable
 		}
@@ -76,9 +76,9 @@ func readField(t *toleration.Entry, name string, value *yaml.Node) (flaw string,
 	return "is " + yamlnode.Describe(value) + ", expected a string", toleration.Unreadable
 }
 
-// readSeconds takes 3e+06 and 300.0 too: Helm renders large numbers so, and
+// wholeNumber takes 3e+06 and 300.0 too: Helm renders large numbers so, and
 // sends them on as integers.
-func readSeconds(value *yaml.Node) *int64 {
+func wholeNumber(value *yaml.Node) *int64 {
 	var number float64
 	var integer int64
 	if !yamlnode.IsScalar(value) || value.Decode(&number) != nil || value.Decode(&integer) != nil || float64(integer) != number {
@@ -87,9 +87,9 @@ func readSeconds(value *yaml.Node) *int64 {
 	return &integer
 }
 
-// Edit returns the edit that turns the input's list into the given one, and
+// listEdit returns the edit that turns the input's list into the given one, and
 // keeps the nodes of the entries that survive.
-func (w *Workload) Edit(list []toleration.Entry) yamlnode.ListEdit {
+func (w *Workload) listEdit(list []toleration.Entry) yamlnode.ListEdit {
 	edit := yamlnode.ListEdit{Path: slices.Concat(w.Prefix, w.Path), Items: make([]yamlnode.Item, len(list))}
 	for i, entry := range list {
 		if entry.Position == 0 {

@@ -125,3 +125,16 @@ func (p Pattern) String() string {
 	}
 	return strings.TrimPrefix(text.String(), ".")
 }
+
+// Beside returns the pattern's path in the items that another path leads through.
+// The pattern's wildcards must be at the same depths. It is nil for a nil pattern.
+func (p Pattern) Beside(other yamlnode.Path) yamlnode.Path {
+	var path yamlnode.Path
+	for i, step := range p {
+		if step.each {
+			step.Step = other[i]
+		}
+		path = append(path, step.Step)
+	}
+	return path
+}

@@ -83,8 +83,8 @@ func (r *reader) readObject(node *yaml.Node, prefix yamlnode.Path, inherited Obj
 	resource.Listed = listed
 	for _, row := range rows {
 		if row.Versions == nil || slices.Contains(row.Versions, version) {
-			base := Workload{Object: resource.Object, Row: row, Prefix: prefix, Hooks: readHooks(annotations), Absent: absence(row, node)}
-			r.follow(&resource, Found{Workload: base, Holder: yamlnode.Resolve(node)}, 0)
+			base := Workload{Object: resource.Object, Row: row, Prefix: prefix, Hooks: readHooks(annotations)}
+			r.follow(&resource, Found{Workload: base, Holder: yamlnode.Resolve(node), root: node}, 0)
 		}
 	}
 	r.resources = append(r.resources, resource)
@@ -128,16 +128,4 @@ func readIdentity(node *yaml.Node, inherited Object, annotated bool) Object {
 		object.Index, _ = strconv.Atoi(cmp.Or(text(annotations, kioutil.IndexAnnotation), text(annotations, olderIndex)))
 	}
 	return object
-}
-
-func absence(row *Row, object *yaml.Node) Absence {
-	for _, condition := range row.unless {
-		path, value, compared := strings.Cut(condition, "=")
-		field := yamlnode.Get(object, strings.Split(path, ".")...)
-		set := yamlnode.Text(field) != "" || field != nil && len(field.Content) > 0
-		if set && (!compared || yamlnode.Text(field) == value) {
-			return Defaults
-		}
-	}
-	return row.Absent
 }

@@ -10,30 +10,43 @@ import (
 	"github.com/tolerate-fn/tolerate/internal/yamlnode"
 )
 
-// Absence is what an absent or empty list means to whatever runs the pods.
+// Absence is what an absent or empty field means to whatever runs the pods.
 type Absence uint8
 
-// Only where an absent list means Create can creating one take nothing away.
+// Only where an absent field means Create can creating one take nothing away.
 const (
-	Create   Absence = iota // no tolerations beyond those that are always added
-	Inherits                // a parent's list
-	Defaults                // the operator's own tolerations
+	Create   Absence = iota // nothing beyond what is always added
+	Inherits                // a parent's value
+	Defaults                // the operator's own
 	Unknown
 )
 
-// Row says where a kind keeps one of its lists.
+// Runs is how a workload's pods relate to nodes.
+type Runs uint8
+
+// All but Pods must not change nodes by accident.
+const (
+	Pods      Runs = iota // wherever the scheduler finds room
+	Daemon                // a DaemonSet's
+	PerNode               // one on each node, but without what the DaemonSet controller adds
+	NodeBound             // on the nodes that hold their disks
+)
+
+// Row says where a kind keeps the scheduling of one of its workloads.
 type Row struct {
-	Pattern Pattern
+	// Pattern leads to the toleration list. Selector and Affinity, the node affinity, are nil if there is no such field.
+	Pattern, Selector, Affinity Pattern
 	// Versions is nil if the path is the same in all of them.
 	Versions []string
-	Absent   Absence
-	// PodSpec is set if the list sits in a real pod spec, and Daemon if the pods run one per node.
-	BuiltIn, PodSpec, Daemon bool
+	// PodSpec is set if the list sits in a real pod spec.
+	BuiltIn, PodSpec bool
 
+	absent, selectorAbsent, affinityAbsent conditional[Absence]
+	runs                                   conditional[Runs]
+	// unless turns each of the three absences into Defaults.
+	unless anyOf
 	// required counts the steps that lead to a mapping without which there are no pods.
 	required int
-	// unless holds conditions, "path" or "path=value", that turn Create into Defaults.
-	unless []string
 	// exact is shared by the row's workloads, if the pattern has no wildcard.
 	exact yamlnode.Path
 }
@@ -44,8 +57,7 @@ type groupKind struct{ group, kind string }
 // known custom resources. Once set up, it is safe for concurrent use.
 type Table struct{ custom map[groupKind][]*Row }
 
-// customResources has the columns group, kind, versions, path, absent, requires,
-// unless, holder, runs, source and reason. CONTRIBUTING.md explains them.
+// customResources names its columns in its first line. CONTRIBUTING.md explains them.
 //
 //go:embed kinds.tsv
 var customResources string
@@ -81,7 +93,10 @@ var builtInRows = sync.OnceValue(func() []*Row {
 	rows := make([]*Row, len(builtIns))
 	for i, builtIn := range builtIns {
 		rows[i] = newRow(mustParse(builtIn.path))
-		rows[i].BuiltIn, rows[i].PodSpec, rows[i].Daemon = true, true, builtIn.kind == "DaemonSet"
+		rows[i].BuiltIn, rows[i].PodSpec = true, true
+		if builtIn.kind == "DaemonSet" {
+			rows[i].runs.value = Daemon
+		}
 	}
 	return rows
 })
@@ -94,7 +109,7 @@ var knownKinds = sync.OnceValue(func() map[groupKind]func() []*Row {
 			kinds[groupKind{group, builtIn.kind}] = func() []*Row { return builtInRows()[i : i+1] }
 		}
 	}
-	_, body, _ := strings.Cut(customResources, "\n")
+	header, body, _ := strings.Cut(customResources, "\n")
 	for line := range strings.Lines(body) {
 		cells := strings.SplitN(line, "\t", 3)
 		key := groupKind{cells[0], cells[1]}
@@ -103,7 +118,7 @@ var knownKinds = sync.OnceValue(func() map[groupKind]func() []*Row {
 	for key, own := range lines {
 		kinds[key] = sync.OnceValue(func() (rows []*Row) {
 			for _, line := range own {
-				rows = append(rows, parseRow(strings.Split(line, "\t")))
+				rows = append(rows, parseRow(strings.Split(header, "\t"), strings.Split(line, "\t")))
 			}
 			return rows
 		})
@@ -122,24 +137,31 @@ func (t *Table) rows(group, kind string) (rows []*Row, listed bool) {
 	return nil, false
 }
 
+// newRow takes the node selector and the affinity to be the list's siblings.
 func newRow(pattern Pattern) *Row {
-	return &Row{Pattern: pattern, required: len(pattern) - 1, exact: pattern.Exact()}
+	holder := pattern[:len(pattern)-1]
+	return &Row{
+		Pattern: pattern, Selector: slices.Concat(holder, mustParse("nodeSelector")), Affinity: slices.Concat(holder, mustParse("affinity.nodeAffinity")),
+		required: len(holder), exact: pattern.Exact(),
+	}
 }
 
-func parseRow(cells []string) *Row {
-	versions, path, absent, requires, unless, holder, runs := cells[2], cells[3], cells[4], cells[5], cells[6], cells[7], cells[8]
-	row := newRow(mustParse(path))
-	row.required = len(mustParse(requires+".list")) - 1
-	row.PodSpec, row.Daemon = holder == "podspec", runs == "daemon"
-	row.Absent = Unknown
-	if known := slices.Index([]string{"create", "inherits", "defaults"}, absent); known >= 0 {
-		row.Absent = Absence(known)
+func parseRow(header, cells []string) *Row {
+	cell := func(column string) string { return cells[slices.Index(header, column)] }
+	absence := func(column string) conditional[Absence] {
+		return parseConditional[Absence](cell(column), "create", "inherits", "defaults", "unknown")
 	}
-	if versions != "-" {
-		row.Versions = strings.Split(versions, ",")
+	row := newRow(mustParse(cell("path")))
+	row.Versions, row.PodSpec = cellItems(cell("versions")), cell("holder") == "podspec"
+	row.required = len(mustParse(cell("requires")+".list")) - 1
+	row.absent, row.unless = absence("absent"), parseConditions(cell("unless"))
+	row.runs = parseConditional[Runs](cell("runs"), "pods", "daemon", "per-node", "node-bound")
+	row.Selector, row.Affinity = nil, nil
+	if path := cell("selector"); path != "-" {
+		row.Selector, row.selectorAbsent = mustParse(path), absence("selectorAbsent")
 	}
-	if unless != "-" {
-		row.unless = strings.Split(unless, ",")
+	if path := cell("affinity"); path != "-" {
+		row.Affinity, row.affinityAbsent = mustParse(path), absence("affinityAbsent")
 	}
 	return row
 }
@@ -167,8 +189,13 @@ func (t *Table) Set(group, kind string, paths []string) error {
 		row.PodSpec = len(pattern) > 1 && pattern[len(pattern)-2].Key == "spec"
 		for _, same := range old {
 			if slices.Equal(same.Pattern, pattern) {
-				row.BuiltIn, row.PodSpec, row.Daemon = same.BuiltIn, same.PodSpec, same.Daemon
+				row.BuiltIn, row.PodSpec, row.runs = same.BuiltIn, same.PodSpec, same.runs
+				row.Selector, row.selectorAbsent, row.Affinity, row.affinityAbsent = same.Selector, same.selectorAbsent, same.Affinity, same.affinityAbsent
 			}
+		}
+		// A field can take the changes of only one workload.
+		if slices.ContainsFunc(rows, func(other *Row) bool { return other.Selector != nil && slices.Equal(other.Selector, row.Selector) }) {
+			row.Selector, row.Affinity = nil, nil
 		}
 		rows = append(rows, row)
 	}

@@ -10,7 +10,6 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/tolerate-fn/tolerate/internal/toleration"
-	"github.com/tolerate-fn/tolerate/internal/yamlnode"
 )
 
 // tableRows reads kinds.tsv by its header, apart from the code under test.
@@ -55,7 +54,7 @@ func testRow(t *testing.T, table *Table, row map[string]string) {
 	absent, known := map[string]Absence{"create": Create, "inherits": Inherits, "defaults": Defaults, "unknown": Unknown}[row["absent"]]
 	rest, isPrefix := strings.CutPrefix(row["path"], row["requires"]+".")
 	if !known || !isPrefix || strings.ContainsAny(rest, "[*") ||
-		!slices.Contains([]string{"podspec", "settings"}, row["holder"]) || !slices.Contains([]string{"pods", "daemon"}, row["runs"]) {
+		!slices.Contains([]string{"podspec", "settings"}, row["holder"]) {
 		t.Fatalf("malformed row: %v", row)
 	}
 	version, _, _ := strings.Cut(strings.Replace(row["versions"], "-", "v1", 1), ",")
@@ -88,14 +87,16 @@ func testRow(t *testing.T, table *Table, row map[string]string) {
 		t.Fatalf("without a list: got %+v, want %s", found, row["absent"])
 	}
 	added := []toleration.Entry{toleration.For(toleration.NodeFailures()[0])}
-	edited, err := yamlnode.Apply(bare, []yamlnode.ListEdit{found.Edit(added)})
+	var edits Edits
+	edits.Add(&found.Workload, Scheduling{Tolerations: added})
+	edited, err := edits.Apply(bare)
 	if err != nil || !toleration.SameList(find(edited).Tolerations, added) {
 		t.Errorf("the list was not created: %v", err)
 	}
 	for condition := range strings.SplitSeq(strings.TrimPrefix(row["unless"], "-"), ",") {
 		if path, value, _ := strings.Cut(condition+"=set", "="); condition != "" {
 			value, _, _ = strings.Cut(value, "=")
-			if absence(found.Row, object(nest(path, value))) != Defaults {
+			if !found.Row.unless.met(object(nest(path, value)), found.Path) {
 				t.Errorf("with %s the list would still be created", condition)
 			}
 		}

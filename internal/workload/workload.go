@@ -73,7 +73,17 @@ type Workload struct {
 	Malformed string
 	// Absent is what an absent or empty list means here.
 	Absent Absence
+	Runs   Runs
 }
+
+// SelectorPath leads from the object to the node selector, and is nil if the kind has none.
+func (w *Workload) SelectorPath() yamlnode.Path { return w.Row.Selector.Beside(w.Path) }
+
+// AffinityPath is the same for the node affinity.
+func (w *Workload) AffinityPath() yamlnode.Path { return w.Row.Affinity.Beside(w.Path) }
+
+// OnEachNode reports whether the workload runs a pod on each node that it fits.
+func (w *Workload) OnEachNode() bool { return w.Runs == Daemon || w.Runs == PerNode }
 
 // Is reports whether the workload is of the built-in kind.
 func (w *Workload) Is(kind string) bool { return w.Row.BuiltIn && w.Kind == kind }
@@ -122,6 +132,8 @@ type Found struct {
 	// Holder is the mapping that holds the list, and Owner the one above that.
 	// Each is nil if it is still to be created.
 	Holder, Owner *yaml.Node
+	// root is the object.
+	root *yaml.Node
 }
 
 // PodLabels returns the labels of the pod template, if the list is in a pod spec.

@@ -7,11 +7,12 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
-// ListEdit says that the list at Path, from the document's root, becomes Items.
-// Missing and null mappings on the way are created.
+// ListEdit says that the list at Path, from the document's root, becomes Items; or, with Set, that the
+// mapping there gets those fields. Missing and null mappings on the way are created.
 type ListEdit struct {
 	Path  Path
 	Items []Item
+	Set   []Field
 }
 
 // New is the Keep of an item that is not in the list yet.
@@ -28,7 +29,7 @@ type Item struct {
 // Apply returns root with the edits made. Root is not changed: untouched nodes
 // are shared with the result, and a changed node is a copy that keeps the Line
 // and Column of the node whose place it takes. Other users of an edited anchor
-// keep their value. Of two edits with one path, the later counts.
+// keep their value. Of two edits of one list or field, the later counts.
 func Apply(root *yaml.Node, edits []ListEdit) (*yaml.Node, error) {
 	if len(edits) == 0 {
 		return root, nil
@@ -54,6 +55,7 @@ func Apply(root *yaml.Node, edits []ListEdit) (*yaml.Node, error) {
 type plan struct {
 	path  Path
 	edit  *ListEdit
+	set   []Field
 	below []*plan
 }
 
@@ -74,7 +76,10 @@ func planOf(edits []ListEdit) *plan {
 			}
 			at = next
 		}
-		at.edit = &edits[i]
+		at.set = append(at.set, edits[i].Set...)
+		if edits[i].Set == nil {
+			at.edit = &edits[i]
+		}
 	}
 	return root
 }
@@ -92,11 +97,11 @@ type editor struct{ sharing }
 
 func (e *editor) edit(at place, p *plan) (*yaml.Node, error) {
 	switch {
-	case p.edit != nil && len(p.below) > 0:
+	case p.edit != nil && len(p.below)+len(p.set) > 0:
 		return nil, fmt.Errorf("%s cannot be edited together with a list inside it", p.path)
 	case p.edit != nil:
 		return e.editList(at, p)
-	case p.below[0].step().InList:
+	case p.set == nil && p.below[0].step().InList:
 		return e.editItems(at, p)
 	}
 	return e.editFields(at, p)
@@ -109,14 +114,14 @@ func (e *editor) open(at place, empty *yaml.Node, path Path) (*yaml.Node, bool, 
 		return empty, false, nil
 	}
 	opened, borrowed := empty, at.borrowed || at.node.Kind == yaml.AliasNode
-	if !IsNull(source) {
+	if !IsEmpty(source) {
 		if source.Kind != empty.Kind {
 			return nil, false, fmt.Errorf("%s is %s, not %s", nameOf(path), Describe(source), Describe(empty))
 		}
 		opened.Tag, opened.Style, opened.Content = source.Tag, source.Style, slices.Clone(source.Content)
-		if len(source.Content) == 0 {
-			opened.Style &^= yaml.FlowStyle // [] and {} are the only way to write nothing, not a choice of style.
-		}
+	} else if source.Kind == empty.Kind {
+		// [] and {} are the only way to write nothing, not a choice of style.
+		opened.Tag, opened.Style = source.Tag, source.Style&^yaml.FlowStyle
 	}
 	takePlace(opened, at.node)
 	if borrowed {
@@ -175,7 +180,10 @@ func (e *editor) editFields(at place, p *plan) (*yaml.Node, error) {
 		fields.put(next.step().Key, index, value)
 	}
 	e.closeFields(fields)
-	return mapping, nil
+	if p.set != nil {
+		e.disturb(mapping.Content...)
+	}
+	return mapping, e.setFields(mapping, p.set)
 }
 
 func (e *editor) editList(at place, p *plan) (*yaml.Node, error) {
@@ -195,7 +203,8 @@ func (e *editor) editList(at place, p *plan) (*yaml.Node, error) {
 			return nil, fmt.Errorf("%s has no item %d left to keep", p.path, item.Keep)
 		}
 		kept[item.Keep] = true
-		if list.Content[i], err = e.editItem(place{current[item.Keep], borrowed}, item, p.path); err != nil {
+		list.Content[i], err = e.editItem(place{current[item.Keep], borrowed}, item, p.path)
+		if err != nil {
 			return nil, err
 		}
 		if list.Content[i] != current[item.Keep] {
@@ -217,22 +226,25 @@ func (e *editor) editItem(at place, item Item, list Path) (*yaml.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, field := range item.Set {
+	return mapping, e.setFields(mapping, item.Set)
+}
+
+func (e *editor) setFields(mapping *yaml.Node, set []Field) error {
+	for _, field := range set {
 		switch {
 		case !changes(mapping, field):
-		case field.Value == nil:
-			err = e.removeField(mapping, field.Key)
-		default:
+		case field.Value != nil:
 			e.setField(mapping, field)
-		}
-		if err != nil {
-			return nil, err
+		default:
+			if err := e.removeField(mapping, field.Key); err != nil {
+				return err
+			}
 		}
 	}
 	if len(mapping.Content) == 0 {
 		mapping.Style |= yaml.FlowStyle
 	}
-	return mapping, nil
+	return nil
 }
 
 func changes(mapping *yaml.Node, field Field) bool {

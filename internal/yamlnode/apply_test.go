@@ -39,12 +39,16 @@ func TestApplyAsKyamlEncodesIt(t *testing.T) {
 		{"anchor", "a: &a\n  t: [1]\nb: *a # c\nc: *a", addX(keys("a", "t")), "{a: {t: [" + x + "]}, b: {t: [1]}, c: {t: [1]}}"},
 		{"alias", "a: &a {t: [1], e: ~}\nb: *a", addX(keys("b", "t"), 0), "{a: {t: [1], e: ~}, b: {t: [1, " + x + "], e: ~}}"},
 		{"merge", "a: &a {t: [1]}\nb: {<<: *a}", addX(keys("b", "t")), "{a: {t: [1]}, b: {t: [" + x + "]}}"},
+		{"fields", "m: {a: 1, b: 2}", ListEdit{Path: keys("m"), Set: []Field{{"a", nil}, {"c", Int(3)}}}, "m: {b: 2, c: 3}"},
+		{"fields of an alias", "a: &a {k: 1}\nm: *a", ListEdit{Path: keys("m"), Set: []Field{{"k", nil}}}, "{a: {k: 1}, m: {}}"},
+		{"anchored field removed", "m: {a: &a [1]}\nb: *a", ListEdit{Path: keys("m"), Set: []Field{{"a", nil}}}, "{m: {}, b: [1]}"},
+		{"the other empty brackets", "m: []", ListEdit{Path: keys("m"), Set: []Field{{"a", Int(1)}}}, "m: {a: 1}"},
 		{"null anchor", "t: &a\nb: [*a]", addX(keys("t")), "{t: [" + x + "], b: [~]}"},
 		{"name used twice", "a: &n [1]\nt: [&n 2]\nb: *n", ListEdit{Path: keys("t")}, "{a: [1], t: [], b: 2}"},
 		{"alias moves ahead", "t: [&a {i: 1}, *a]", addX(keys("t"), 1, 0), "t: [{i: 1}, {i: 1}, " + x + "]"},
 		{
 			"merged field removed", "a: &a {k: 1, s: 2}\nt: [{<<: *a, s: 3}]",
-			ListEdit{keys("t"), []Item{{0, []Field{{"s", nil}}}}}, "{a: {k: 1, s: 2}, t: [{k: 1}]}",
+			ListEdit{Path: keys("t"), Items: []Item{{0, []Field{{"s", nil}}}}}, "{a: {k: 1, s: 2}, t: [{k: 1}]}",
 		},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -109,7 +113,7 @@ func TestApplyRefusesWhatDoesNotFit(t *testing.T) {
 		"t[1] does not exist":                               {addX(keys("t").Index(1).Key("t"))},
 		"t has no item 1 left to keep":                      {addX(keys("t"), 1)},
 		"t has no item 0 left to keep":                      {addX(keys("t"), 0, 0)},
-		"t[0] is a number, not a mapping":                   {{keys("t"), []Item{{0, []Field{{"k", Int(1)}}}}}},
+		"t[0] is a number, not a mapping":                   {{Path: keys("t"), Items: []Item{{0, []Field{{"k", Int(1)}}}}}},
 		"t cannot be edited together with a list inside it": {addX(keys("t")), addX(keys("t").Index(0).Key("t"))},
 	} {
 		if _, err := Apply(parseOne(t, "{a: b, t: [1]}"), edits); err == nil || err.Error() != want {

@@ -132,6 +132,11 @@ func IsNull(node *yaml.Node) bool {
 	return node == nil || node.Kind == yaml.ScalarNode && node.ShortTag() == yaml.NodeTagNull
 }
 
+// IsEmpty reports whether the node is absent, null, [] or {}, which charts use alike for nothing.
+func IsEmpty(node *yaml.Node) bool {
+	return IsNull(node) || !IsScalar(node) && len(Resolve(node).Content) == 0
+}
+
 // IsMapping reports whether the node is a mapping, or an alias of one.
 func IsMapping(node *yaml.Node) bool { return is(node, yaml.MappingNode) }
 

@@ -3,11 +3,13 @@ package kptfn
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/kptdev/krm-functions-sdk/go/fn"
 
 	"github.com/tolerate-fn/tolerate/internal/check"
+	"github.com/tolerate-fn/tolerate/internal/nodeselect"
 	"github.com/tolerate-fn/tolerate/internal/terminal"
 	"github.com/tolerate-fn/tolerate/internal/toleration"
 	"github.com/tolerate-fn/tolerate/pkg/transform"
@@ -66,12 +68,21 @@ func keyOf(result *fn.Result) resultKey {
 }
 
 func describeChange(workload transform.Workload) string {
-	rules := make([]string, len(workload.Steps))
-	for i, step := range workload.Steps {
-		rules[i] = step.Rule
+	var rules, changes []string
+	for _, step := range workload.Steps {
+		if !slices.Contains(rules, step.Rule) {
+			rules = append(rules, step.Rule)
+		}
 	}
-	return fmt.Sprintf("tolerations changed from %s to %s (%s)",
-		toleration.FormatList(workload.Before), toleration.FormatList(workload.After), strings.Join(rules, "; "))
+	before, after := toleration.FormatList(workload.Before), toleration.FormatList(workload.After)
+	if before != after || workload.Nodes == nil {
+		changes = append(changes, "tolerations changed from "+before+" to "+after)
+	}
+	if nodes := workload.Nodes; nodes != nil {
+		changes = append(changes, fmt.Sprintf("nodes changed from [%s] to [%s]",
+			nodeselect.Of(nodes.Before.Selector, nodes.Before.Affinity), nodeselect.Of(nodes.After.Selector, nodes.After.Affinity)))
+	}
+	return strings.Join(changes, ", and ") + " (" + strings.Join(rules, "; ") + ")"
 }
 
 func result(severity fn.Severity, object transform.Object, fieldPath, message string) *fn.Result {

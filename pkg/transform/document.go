@@ -1,16 +1,18 @@
 package transform
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/tolerate-fn/tolerate/internal/check"
+	"github.com/tolerate-fn/tolerate/internal/nodeselect"
 	"github.com/tolerate-fn/tolerate/internal/toleration"
 	"github.com/tolerate-fn/tolerate/internal/workload"
-	"github.com/tolerate-fn/tolerate/internal/yamlnode"
 )
 
 // Origin says where a document came from. Either field may be empty.
@@ -33,11 +35,24 @@ type Document struct {
 // subject is a workload on its way through a run.
 type subject struct {
 	workload.Workload
+	family *family
 	// verdicts holds, for each selector, how its fields other than `tolerates` fit.
 	verdicts []verdict
 	outcome
 	// unsettled is set if a second run would change the list again.
 	unsettled bool
+}
+
+// family is shared by the workloads of one object.
+type family struct {
+	// placedBy holds the rules that have chosen the nodes of a workload whose fields others may inherit.
+	placedBy []*rule
+}
+
+func (f *family) note(s *subject) {
+	if !s.Row.BuiltIn && s.Absent != workload.Inherits && s.Pod.SelectorAbsent != workload.Inherits && s.omissions == nil && s.heldBack == nil {
+		f.placedBy = append(f.placedBy, s.placedBy...)
+	}
 }
 
 // objectFinding is about an object as a whole, which stands in for a workload
@@ -61,8 +76,11 @@ func (t *Transformer) Read(root *yaml.Node, origin Origin) (*Document, error) {
 	}
 	document := &Document{reaches: make([]reach, len(t.rules)), inspected: t.inspects()}
 	for _, resource := range resources {
+		shared := &family{}
 		for _, found := range resource.Workloads {
-			document.subjects = append(document.subjects, t.newSubject(resource, found))
+			s := t.newSubject(resource, found)
+			s.family = shared
+			document.subjects = append(document.subjects, s)
 		}
 		if t.inspects() {
 			for _, finding := range check.InObject(resource) {
@@ -83,7 +101,7 @@ func (t *Transformer) Read(root *yaml.Node, origin Origin) (*Document, error) {
 }
 
 func (t *Transformer) newSubject(resource workload.Resource, found workload.Found) subject {
-	if t.inspects() {
+	if t.inspects() || t.places {
 		found.ReadPod()
 	}
 	s := subject{Workload: found.Workload, verdicts: make([]verdict, len(t.selectors))}
@@ -94,12 +112,12 @@ func (t *Transformer) newSubject(resource workload.Resource, found workload.Foun
 }
 
 // Ready reports whether the document's lists are final. They are straight after
-// Read, unless a rule copies a list with `from`; then they are after Plan. Even
+// Read, unless a rule has `from` or `runLike`; then they are after Plan. Even
 // so, nothing should be written until Plan has succeeded.
 func (d *Document) Ready() bool { return d.ready }
 
 // Apply returns an edited copy of the root that was given to Read, or of another
-// parse of the same text. If no list changes, it returns root itself.
+// parse of the same text. If nothing changes, it returns root itself.
 func (d *Document) Apply(root *yaml.Node) (*yaml.Node, error) {
 	switch {
 	case !d.ready:
@@ -107,20 +125,18 @@ func (d *Document) Apply(root *yaml.Node) (*yaml.Node, error) {
 	case d.released:
 		return nil, errors.New("the document has been released; call Apply first")
 	}
-	var edits []yamlnode.ListEdit
+	var edits workload.Edits
 	var first *subject
 	for i := range d.subjects {
 		if s := &d.subjects[i]; s.changed() {
-			edits = append(edits, s.Edit(s.after.Tolerations))
-			if first == nil {
-				first = s
-			}
+			edits.Add(&s.Workload, s.after)
+			first = cmp.Or(first, s)
 		}
 	}
 	if first == nil {
 		return root, nil
 	}
-	edited, err := yamlnode.Apply(root, edits)
+	edited, err := edits.Apply(root)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", first.Locate(), err)
 	}
@@ -135,7 +151,7 @@ func (d *Document) Release() {
 	}
 	var kept []subject
 	for i := range d.subjects {
-		if s := &d.subjects[i]; len(s.heldBack) > 0 || len(s.warnings()) > 0 {
+		if s := &d.subjects[i]; len(s.heldBack)+len(s.omissions) > 0 || len(s.warnings()) > 0 {
 			kept = append(kept, *s)
 		}
 	}
@@ -171,10 +187,24 @@ func (s *subject) describe() Workload {
 		After:     toleration.Plain(s.after.Tolerations),
 		Changed:   s.changed(),
 	}
+	described.Nodes = nodesChange(s.Selection, s.after.Selection)
+	previous := s.Selection
 	for r, after := range s.history.replay(s.Scheduling) {
-		described.Steps = append(described.Steps, Step{Rule: r.label(), After: toleration.Plain(after.Tolerations)})
+		described.Steps = append(described.Steps, Step{r.label(), toleration.Plain(after.Tolerations), nodesChange(previous, after.Selection)})
+		previous = after.Selection
 	}
 	return described
+}
+
+func nodesChange(before, after nodeselect.Selection) *NodesChange {
+	if before.Same(after) {
+		return nil
+	}
+	// The copies are the caller's to change.
+	choice := func(s nodeselect.Selection) NodeChoice {
+		return NodeChoice{maps.Clone(s.Selector), s.Affinity().DeepCopy()}
+	}
+	return &NodesChange{choice(before), choice(after)}
 }
 
 func subjectsOf(documents []*Document) []*subject {

@@ -1,11 +1,13 @@
 package transform
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/tolerate-fn/tolerate/internal/terminal"
 	"github.com/tolerate-fn/tolerate/internal/toleration"
+	"github.com/tolerate-fn/tolerate/internal/workload"
 )
 
 // expand puts the copied list in the place of each `from` entry.
@@ -16,58 +18,93 @@ func (p *pass) expand(entries []entry) ([]toleration.Entry, error) {
 			expanded = append(expanded, entry.Entry)
 			continue
 		}
-		list, ok := p.copied[entry.from[0]]
-		if !ok {
-			var err error
-			list, err = p.copy(entry.from)
-			if err != nil {
-				return nil, err
-			}
-			if p.copied == nil {
-				p.copied = map[*selector][]toleration.Entry{}
-			}
-			p.copied[entry.from[0]] = list
+		copied, err := p.copy(from, entry.from)
+		if err != nil {
+			return nil, err
 		}
-		expanded = append(expanded, list...)
+		expanded = append(expanded, copied.Tolerations...)
 	}
 	return expanded, nil
 }
 
-// copy returns the one list that the selectors lead to. The candidates are not
-// picked, so their lists are as earlier rules left them.
-func (p *pass) copy(from anyOf) ([]toleration.Entry, error) {
+// copy returns the one scheduling that the selectors lead to; for `from`, only its tolerations.
+// The candidates are not picked, so they are as earlier rules left them.
+func (p *pass) copy(asker action, selectors anyOf) (workload.Scheduling, error) {
+	copied, known := p.copied[selectors[0]]
+	if known {
+		return copied, nil
+	}
 	var source *subject
-	var copied []toleration.Entry
 	for i := range p.drafts {
-		s, list := p.drafts[i].subject, p.drafts[i].current.Tolerations
-		verdict := from.judge(s, list)
+		d := &p.drafts[i]
+		verdict := selectors.judge(d.subject, d.seenBy(selectors))
+		if d.picked || verdict == misses {
+			continue
+		}
+		s := d.subject
+		own, err := d.copyFor(asker)
 		switch {
-		case p.drafts[i].picked || verdict == misses || !s.Decides(list):
+		case !s.Decides(own.Tolerations):
 		case verdict == needsNamespace:
-			return nil, errNoNamespace(s, "`from`")
+			return copied, errNoNamespace(s, "`"+string(asker)+"`")
 		case s.Malformed != "":
-			return nil, s.errMalformed()
+			return copied, s.errMalformed()
+		case err != nil:
+			return copied, err
 		case source == nil:
-			source, copied = s, list
-		case !toleration.SameList(copied, list):
-			return nil, fmt.Errorf("`from` fits workloads whose lists differ: %s has %s and %s has %s; narrow it, with a name for example",
-				source.Object, format(copied), s.Object, format(list))
+			source, copied = s, own
+		case !copied.Same(own):
+			return copied, fmt.Errorf("`%s` fits workloads whose %s: %s has %s and %s has %s; narrow it, with a name for example",
+				asker, asker.either("lists differ", "scheduling differs"), source.Object, asker.format(copied), s.Object, asker.format(own))
 		}
 	}
-	if source == nil && p.hooksWithheld && from.needsHelmHook() {
-		return nil, errors.New("`from` fits no workload, because Helm 3 never sends hooks to a post-renderer; use Helm 4, or name the tolerations")
+	if err := p.checkCopy(asker, selectors, source, copied); err != nil {
+		return copied, err
 	}
-	if source == nil {
-		return nil, errors.New("`from` fits no workload (those that the rule picks do not count); mend its selector, or name the tolerations")
+	if p.copied == nil {
+		p.copied = map[*selector]workload.Scheduling{}
 	}
-	for _, entry := range copied {
-		if entry.Flaw != nil {
-			return nil, fmt.Errorf("`from` would copy an invalid toleration of %s (%w); remove it in an earlier rule", source.Object, entry.Flaw)
-		}
-	}
+	p.copied[selectors[0]] = copied
 	return copied, nil
 }
 
-func format(list []toleration.Entry) string {
-	return terminal.Safe(toleration.FormatList(toleration.Plain(list)))
+// copyFor returns what the asker would copy, with the noted `runOn` and `prefer` carried out.
+func (d *draft) copyFor(asker action) (workload.Scheduling, error) {
+	if asker == from {
+		return workload.Scheduling{Tolerations: d.withPools()}, nil
+	}
+	ahead := *d
+	ahead.outcome = outcome{}
+	err := ahead.carryOut(func(*rule) bool { return true })
+	// The model's own list ends up without what is needless, and so must the copy.
+	ahead.current.Tolerations = toleration.Prune(ahead.current.Tolerations)
+	return ahead.current, err
+}
+
+func (p *pass) checkCopy(asker action, selectors anyOf, source *subject, copied workload.Scheduling) error {
+	instead := asker.either("name the tolerations", "use `runOn`")
+	switch {
+	case source == nil && p.hooksWithheld && selectors.needsHelmHook():
+		return fmt.Errorf("`%s` fits no workload, because Helm 3 never sends hooks to a post-renderer; use Helm 4, or %s", asker, instead)
+	case source == nil:
+		return fmt.Errorf("`%s` fits no workload (those that the rule picks do not count); mend its selector, or %s", asker, instead)
+	}
+	if at := slices.IndexFunc(copied.Tolerations, func(entry toleration.Entry) bool { return entry.Flaw != nil }); at >= 0 {
+		return fmt.Errorf("`%s` would copy an invalid toleration of %s (%w); remove it in an earlier rule", asker, source.Object, copied.Tolerations[at].Flaw)
+	}
+	if flaw := copied.Selection.Flaw(); flaw != nil || copied.Selection.Oversized {
+		return fmt.Errorf("`%s` would copy an invalid node selector or affinity of %s (%s); mend it in an earlier rule", asker, source.Object, cmp.Or(copied.Selection.Malformed, fmt.Sprint(flaw)))
+	}
+	return nil
+}
+
+func (a action) either(forFrom, forRunLike string) string {
+	if a == from {
+		return forFrom
+	}
+	return forRunLike
+}
+
+func (a action) format(s workload.Scheduling) string {
+	return terminal.Safe(toleration.FormatList(toleration.Plain(s.Tolerations))) + a.either("", " ("+s.Selection.String()+")")
 }

@@ -28,7 +28,7 @@ type Object struct {
 // String gives the object's kind and name, "Job shop/migrate", safe for a terminal.
 func (o Object) String() string { return workload.Object(o).String() }
 
-// Workload is one toleration list in one object, and what the rules made of it.
+// Workload is one kind of pods of one object, known by its toleration list, and what the rules made of it.
 type Workload struct {
 	Object Object
 	// FieldPath leads from the object to the list.
@@ -39,19 +39,32 @@ type Workload struct {
 	// Hooks holds the object's hook events, and is nil if it is no hook.
 	Hooks         []string
 	Before, After []corev1.Toleration
-	// Changed reports whether the list is rewritten.
+	// Nodes is nil unless the node selector or the node affinity changes.
+	Nodes *NodesChange
+	// Changed reports whether any of the three is rewritten.
 	Changed bool
-	// Steps holds the rules that changed the list, in order.
+	// Steps holds the rules' changes, in order. Those of `runOn` and `prefer` come last.
 	Steps []Step
 	// Placements has an item for each of the plan's NodeGroups. It is nil without
 	// nodes, and where a parent or an operator supplies the pods' tolerations.
 	Placements []Placement
 }
 
-// Step is one rule's change to one list.
+// Step is one rule's change to one workload.
 type Step struct {
 	Rule  string
 	After []corev1.Toleration
+	// Nodes is nil unless the step changes the node selector or the node affinity.
+	Nodes *NodesChange
+}
+
+// NodesChange is a change to what pods ask of a node's labels.
+type NodesChange struct{ Before, After NodeChoice }
+
+// NodeChoice is a pod spec's node selector and node affinity. Either may be nil.
+type NodeChoice struct {
+	Selector map[string]string
+	Affinity *corev1.NodeAffinity
 }
 
 // Placement says whether a workload's pods can run on a group of nodes.

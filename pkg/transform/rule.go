@@ -19,6 +19,7 @@ type rule struct {
 	ifNoMatch      functionconfig.IfNoMatch
 	// An action that the rule does not have is nil.
 	replace, remove, fallback, add []entry
+	placing
 }
 
 // entry is one toleration, or with from the list of another workload.
@@ -29,13 +30,14 @@ type entry struct {
 
 func (t *Transformer) compileRule(source functionconfig.Rule) (rule, error) {
 	r := rule{name: source.Name, source: source.Source, ifNoMatch: source.IfNoMatch}
-	var errs [6]error
+	var errs [7]error
 	r.match, errs[0] = t.compileSelectors(source.Match)
 	r.exclude, errs[1] = t.compileSelectors(source.Exclude)
 	r.replace, errs[2] = t.compileEntries(source.Replace)
 	r.remove, errs[3] = t.compileEntries(source.Remove)
 	r.fallback, errs[4] = t.compileEntries(source.Default)
 	r.add, errs[5] = t.compileEntries(source.Add)
+	r.placing, errs[6] = t.compilePlacing(source)
 	// A Config can be built without Parse, and what a rule puts in must be valid.
 	for _, put := range r.puts() {
 		if problems := toleration.Validate(put.Toleration); put.from == nil && len(problems) > 0 {
@@ -116,12 +118,22 @@ func (r *rule) mayPick(s *subject) bool {
 		!slices.ContainsFunc(r.exclude, func(x *selector) bool { return x.Tolerates == nil && s.verdicts[x.id] == fits })
 }
 
-// mayEdit is false for an absent list that stands for other tolerations, unless
-// the rule picks it by its path.
-func (r *rule) mayEdit(s *subject, list []toleration.Entry) bool {
-	return s.Decides(list) || slices.ContainsFunc(r.match, func(m *selector) bool {
-		return m.path != nil && anyOf{m}.judge(s, list) == fits
-	})
+// warrant is what the selectors that picked a workload allow beyond the usual.
+type warrant struct {
+	// byPath allows creating a field that stands for another's value when absent.
+	byPath bool
+	// moveAgent allows changing the nodes of a DaemonSet.
+	moveAgent bool
+}
+
+func (r *rule) warrant(s *subject, list []toleration.Entry) warrant {
+	var w warrant
+	for _, m := range r.match {
+		if (m.path != nil || m.namesDaemonSet) && (anyOf{m}).judge(s, list) == fits {
+			w = warrant{w.byPath || m.path != nil, true}
+		}
+	}
+	return w
 }
 
 // needsHelmHook reports whether the rule is idle wherever Helm's hooks are withheld.

@@ -13,7 +13,10 @@ type outcome struct {
 	after   workload.Scheduling
 	history history
 	// heldBack holds the rules that would have created the list, were that safe.
-	heldBack []*rule
+	heldBack  []*rule
+	omissions []omission
+	// placedBy holds the rules that picked the workload and choose nodes.
+	placedBy []*rule
 }
 
 // settle gives the documents their outcomes, and runs the rules once more on
@@ -26,6 +29,7 @@ func (t *Transformer) settle(documents []*Document) error {
 	}
 	for i, s := range subjects {
 		s.outcome = first[i]
+		s.family.note(s)
 	}
 	if slices.ContainsFunc(subjects, (*subject).changed) {
 		second, err := t.run(subjects, (*subject).asNextInput)
@@ -61,6 +65,9 @@ func (t *Transformer) run(subjects []*subject, input func(*subject) workload.Sch
 			return nil, err
 		}
 	}
+	if err := p.carryOut(); err != nil {
+		return nil, err
+	}
 	outcomes := make([]outcome, len(subjects))
 	for i := range p.drafts {
 		outcomes[i] = p.drafts[i].finish()
@@ -73,10 +80,17 @@ type draft struct {
 	subject *subject
 	// recorded is what the history ends in. Current means the same, but may be spelt otherwise.
 	input, current, recorded workload.Scheduling
-	history                  history
-	heldBack                 []*rule
+	outcome
+	// runOn and prefer are the last turns with those actions, which wait for the last rule.
+	runOn, prefer turn
 	// picked is set if the rule whose turn it is picks the workload.
 	picked bool
+}
+
+func (d *draft) mayEditList(t turn) bool { return d.subject.Decides(d.current.Tolerations) || t.byPath }
+
+func (d *draft) fault(r *rule, err error) error {
+	return fmt.Errorf("%s: %s: %w", d.subject.Locate(), r, err)
 }
 
 func (d *draft) advance(r *rule, next workload.Scheduling) {
@@ -88,14 +102,14 @@ func (d *draft) advance(r *rule, next workload.Scheduling) {
 
 // finish leaves out the added tolerations that turn out to be needless, and gives the input's text to those that it has.
 func (d *draft) finish() outcome {
-	o, all := outcome{d.current, d.history, d.heldBack}, d.current.Tolerations
+	o, all := d.outcome, d.current.Tolerations
 	needed := toleration.Prune(all)
 	if len(needed) < len(all) {
 		o.history = o.history.without(d.input, func(entry toleration.Entry) bool {
 			return entry.Position == 0 && slices.ContainsFunc(all, entry.SameIdentity) && !slices.ContainsFunc(needed, entry.SameIdentity)
 		})
 	}
-	o.after.Tolerations = toleration.Reuse(needed, d.input.Tolerations)
+	o.after = workload.Scheduling{Tolerations: toleration.Reuse(needed, d.input.Tolerations), Selection: d.current.Selection.Reuse(d.input.Selection)}
 	if o.after.Same(d.input) {
 		o.after, o.history = d.input, nil
 	}
@@ -106,15 +120,23 @@ func (d *draft) finish() outcome {
 type pass struct {
 	rule   *rule
 	drafts []draft
-	// copied holds the list behind each `from` entry, by the entry's first selector.
-	copied        map[*selector][]toleration.Entry
+	// copied holds what each `from` entry and `runLike` stands for, by its first selector.
+	copied        map[*selector]workload.Scheduling
 	hooksWithheld bool
+}
+
+// seenBy returns the tolerations for selectors to judge.
+func (d *draft) seenBy(selectors ...anyOf) []toleration.Entry {
+	if slices.ContainsFunc(selectors, anyOf.readTolerations) {
+		return d.withPools()
+	}
+	return nil
 }
 
 func (p *pass) pick() error {
 	for i := range p.drafts {
 		d := &p.drafts[i]
-		verdict := p.rule.picks(d.subject, d.current.Tolerations)
+		verdict := p.rule.picks(d.subject, d.seenBy(p.rule.match, p.rule.exclude))
 		d.picked = verdict == fits
 		switch {
 		case verdict == needsNamespace:
@@ -128,22 +150,69 @@ func (p *pass) pick() error {
 
 func (p *pass) edit() error {
 	for i := range p.drafts {
-		d := &p.drafts[i]
-		if !d.picked {
-			continue
-		}
-		list, err := p.rule.act(d.current.Tolerations, p.expand)
-		switch {
-		case !p.rule.mayEdit(d.subject, d.current.Tolerations):
-			if err != nil || len(list) > 0 {
-				d.heldBack = append(d.heldBack, p.rule)
+		if d := &p.drafts[i]; d.picked {
+			if err := p.act(d); err != nil {
+				return d.fault(p.rule, err)
 			}
-		case err != nil:
-			return fmt.Errorf("%s: %s: %w", d.subject.Locate(), p.rule, err)
-		default:
-			next := d.current
-			next.Tolerations = list
-			d.advance(p.rule, next)
+		}
+	}
+	return nil
+}
+
+// act runs the rule's actions on one workload, in their order.
+func (p *pass) act(d *draft) (err error) {
+	r := p.rule
+	t, next := turn{r, r.warrant(d.subject, d.seenBy(r.match))}, d.current
+	if r.runLike != nil {
+		next, err = p.runLike(d, t)
+		if err != nil {
+			return err
+		}
+	}
+	list, err := r.act(next.Tolerations, p.expand)
+	switch {
+	case !d.mayEditList(t):
+		if err != nil || len(list) > 0 {
+			d.heldBack = append(d.heldBack, r)
+		}
+	case err != nil:
+		return err
+	default:
+		next.Tolerations = list
+	}
+	next.Selection, err = d.selectNodes(t, next.Selection)
+	d.advance(r, next)
+	if r.places() {
+		d.placedBy = append(d.placedBy, r)
+	}
+	if r.runOn != nil {
+		d.runOn = t
+	}
+	if r.prefer != nil {
+		d.prefer = t
+	}
+	return err
+}
+
+// carryOut does every workload's `runOn` and `prefer`, those with a list of their own first, since the others rely on them.
+func (p *pass) carryOut() error {
+	type reached struct {
+		family *family
+		rule   *rule
+	}
+	parents := map[reached]bool{}
+	for _, heirs := range []bool{false, true} {
+		for i := range p.drafts {
+			d := &p.drafts[i]
+			if (d.subject.Absent == workload.Inherits) != heirs || d.runOn.rule == nil && d.prefer.rule == nil {
+				continue
+			}
+			if err := d.carryOut(func(r *rule) bool { return parents[reached{d.subject.family, r}] }); err != nil {
+				return err
+			}
+			if !heirs && !d.subject.Row.BuiltIn && d.subject.Decides(d.current.Tolerations) {
+				parents[reached{d.subject.family, d.runOn.rule}], parents[reached{d.subject.family, d.prefer.rule}] = true, true
+			}
 		}
 	}
 	return nil

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"regexp"
 	"slices"
+	"strings"
+	"unicode"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
@@ -35,6 +37,8 @@ type selector struct {
 	labels, annotations, podLabels labels.Selector
 	template                       *regexp.Regexp
 	path                           workload.Pattern
+	// namesDaemonSet is set if the kind spells that word out, and does not just match it.
+	namesDaemonSet bool
 }
 
 // anyOf is a list of selectors of which one must fit.
@@ -55,6 +59,8 @@ func (t *Transformer) compileSelectors(sources []functionconfig.Selector) (anyOf
 func (s *selector) compile() error {
 	target := s.Target
 	if target.Kind != "" {
+		words := strings.FieldsFunc(strings.ToLower(target.Kind), func(r rune) bool { return !unicode.IsLetter(r) })
+		s.namesDaemonSet = slices.Contains(words, "daemonset")
 		target.Kind = "(?i:" + target.Kind + ")"
 	}
 	var errs [6]error
@@ -116,6 +122,11 @@ func fitsMap(expression labels.Selector, wanted map[string]string, read func() m
 		}
 	}
 	return expression.Matches(labels.Set(actual))
+}
+
+// readTolerations reports whether the answer can change from rule to rule.
+func (selectors anyOf) readTolerations() bool {
+	return slices.ContainsFunc(selectors, func(s *selector) bool { return s.Tolerates != nil })
 }
 
 // judge decides all fields, for the subject with this list.

@@ -1,5 +1,5 @@
-// Package transform applies rules to the pod tolerations in kyaml nodes. It does
-// no I/O, and never changes a node that it is given.
+// Package transform applies rules to the pod tolerations, node selectors and node
+// affinity in kyaml nodes. It does no I/O, and never changes a node that it is given.
 //
 // [Transformer.Filter] and [Transformer.Transform] do the whole job. A caller
 // that cannot hold all nodes at once takes the steps itself: [Transformer.Read]
@@ -41,8 +41,10 @@ type Transformer struct {
 	gates   []gate
 	// selectors holds those of all rules and gates, each at its id.
 	selectors []*selector
-	// copies is set if a rule has a `from` entry, so that one list depends on others.
+	// copies is set if a rule has `from` or `runLike`, so that one workload depends on others.
 	copies bool
+	// places is set if a rule can change a node selector or node affinity.
+	places bool
 }
 
 var _ kio.Filter = (*Transformer)(nil)

@@ -21,7 +21,7 @@ func warnings(subjects []*subject, reaches map[*rule]reach) []Warning {
 			all = append(all, s.warning(message))
 		}
 	}
-	return append(all, heldBackWarnings(subjects, reaches)...)
+	return slices.Concat(all, heldBackWarnings(subjects, reaches), omissionWarnings(subjects))
 }
 
 func (s *subject) warnings() []string {
@@ -30,8 +30,8 @@ func (s *subject) warnings() []string {
 		messages = slices.Concat(messages, s.changeWarnings(), s.clusterWarnings())
 	}
 	if s.unsettled {
-		messages = append(messages, "the rules do not settle: a second run would change this list again, or fail; "+
-			"look for a rule whose `tolerates`, `default` or `from` reads what a later rule changes")
+		messages = append(messages, "the rules do not settle: a second run would change this workload again, or fail; "+
+			"look for a rule whose `tolerates`, `default`, `from` or `runLike` reads what a later rule changes")
 	}
 	return messages
 }
@@ -50,17 +50,27 @@ func (s *subject) inputWarnings() []string {
 			messages = append(messages, fmt.Sprintf("toleration %d is invalid, and passes unless a rule removes or replaces it: %s", entry.Position, entry.Flaw))
 		}
 	}
+	if s.placedBy == nil {
+		return messages
+	}
+	if flaw := s.after.Selection.Flaw(); flaw != nil {
+		messages = append(messages, "the API server will refuse its node selector or affinity: "+flaw.Error())
+	}
 	return messages
 }
 
 func (s *subject) changeWarnings() []string {
 	var messages []string
 	if s.Is("Job") && s.Hooks == nil {
-		messages = append(messages, "a Job's pod template is immutable, so an upgrade fails if this Job exists with other tolerations; "+
+		messages = append(messages, "a Job's pod template is immutable, so an upgrade fails if this Job exists with other tolerations or nodes; "+
 			"delete the Job first, or exclude it from the rule")
 	}
-	if !s.Decides(s.after.Tolerations) {
+	if len(s.Tolerations) > 0 && !s.Decides(s.after.Tolerations) {
 		messages = append(messages, "the list is now empty, so "+absenceCause(s.Absent))
+	}
+	if before, after := s.Selection, s.after.Selection; len(before.Selector) > 0 && len(after.Selector) == 0 && s.Pod.SelectorAbsent != workload.Create ||
+		before.HasAffinity() && !after.HasAffinity() && s.Pod.AffinityAbsent != workload.Create {
+		messages = append(messages, "the node selector or affinity is now empty, so that of a parent or of the operator may apply")
 	}
 	for i, entry := range s.after.Tolerations {
 		if !entry.FromRule {
@@ -77,7 +87,7 @@ func (s *subject) changeWarnings() []string {
 // clusterWarnings compares the change with the tolerations that the cluster adds.
 func (s *subject) clusterWarnings() []string {
 	onPod := toleration.Admitted
-	if s.Row.Daemon {
+	if s.Runs == workload.Daemon {
 		onPod = func(list []toleration.Entry) []toleration.Entry { return toleration.OnDaemonPod(list, false) }
 	}
 	// Only these entries can get in the way of the cluster's, and most lists have none.
@@ -92,10 +102,10 @@ func (s *subject) clusterWarnings() []string {
 		was, is := toleration.EvictedAfter(before, taint), toleration.EvictedAfter(after, taint)
 		own := slices.IndexFunc(s.after.Tolerations, toleration.For(taint).SameIdentity)
 		switch {
-		case s.Row.Daemon && is != nil && (was == nil || *was != *is):
+		case s.Runs == workload.Daemon && is != nil && (was == nil || *was != *is):
 			messages = append(messages, fmt.Sprintf("a timed toleration now comes before the DaemonSet controller's own for %s, "+
 				"so the pods are evicted from such a node after %ds; drop the seconds, or exclude DaemonSets", taint.Key, *is))
-		case s.Row.Daemon && own >= 0 && s.after.Tolerations[own].TolerationSeconds != nil && !slices.ContainsFunc(s.Tolerations, s.after.Tolerations[own].Same):
+		case s.Runs == workload.Daemon && own >= 0 && s.after.Tolerations[own].TolerationSeconds != nil && !slices.ContainsFunc(s.Tolerations, s.after.Tolerations[own].Same):
 			messages = append(messages, fmt.Sprintf("the seconds for %s have no effect, because the DaemonSet controller erases them; "+
 				"exclude DaemonSets from the rule", taint.Key))
 		case toleration.Tolerates(before, taint) && !toleration.Tolerates(after, taint):
@@ -144,9 +154,12 @@ func heldBackWarnings(subjects []*subject, reaches map[*rule]reach) []Warning {
 		for j, s := range held[key] {
 			paths[j] = s.Path.String()
 		}
-		first := held[key][0]
-		all[i] = first.warning(fmt.Sprintf("%s left %s alone: without a list %s, which a new list would replace; "+
-			"to create one anyway, match it with `fieldPath: %s`", first.heldBack[0], strings.Join(paths, ", "), absenceCause(key.absent), paths[0]))
+		first, unmoved := held[key][0], ""
+		if r := first.heldBack[0]; r.runOn != nil || r.prefer != nil || r.runLike != nil {
+			unmoved = ", and did not move those pods"
+		}
+		all[i] = first.warning(fmt.Sprintf("%s left %s alone%s: without a list %s, which a new list would replace; "+
+			"to create one anyway, match it with `fieldPath: %s`", first.heldBack[0], strings.Join(paths, ", "), unmoved, absenceCause(key.absent), paths[0]))
 	}
 	return all
 }

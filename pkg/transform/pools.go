@@ -1,0 +1,114 @@
+package transform
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/tolerate-fn/tolerate/functionconfig"
+	"github.com/tolerate-fn/tolerate/internal/nodeselect"
+	"github.com/tolerate-fn/tolerate/internal/toleration"
+	"github.com/tolerate-fn/tolerate/internal/workload"
+)
+
+// pools is the value of `runOn` or `prefer`.
+type pools struct {
+	sources     []functionconfig.Pool
+	conditions  []nodeselect.Conditions
+	tolerations []toleration.Entry
+}
+
+// compilePools validates again, since a Config can be built without Parse.
+func compilePools(sources []functionconfig.Pool) (*pools, error) {
+	if len(sources) == 0 {
+		return nil, nil
+	}
+	compiled := &pools{sources: sources}
+	for _, pool := range sources {
+		err := checkLabels(pool.Labels)
+		if len(pool.Labels) == 0 {
+			err = errors.New("has no labels")
+		}
+		for _, taint := range pool.Taints {
+			err = cmp.Or(err, toleration.ValidateTaint(taint))
+			compiled.tolerations = append(compiled.tolerations, toleration.Exactly(taint))
+		}
+		if err != nil {
+			return nil, fmt.Errorf("pool %q: %w", pool.Name, err)
+		}
+		compiled.conditions = append(compiled.conditions, nodeselect.HavingLabels(pool.Labels))
+	}
+	return compiled, nil
+}
+
+// withPools returns the tolerations as they will be once the noted `runOn` and `prefer` are carried out.
+func (d *draft) withPools() []toleration.Entry {
+	list := d.current.Tolerations
+	if d.runOn.rule != nil {
+		list, _ = d.tolerate(d.runOn, d.runOn.rule.runOn, list)
+	}
+	if d.prefer.rule != nil {
+		list, _ = d.tolerate(d.prefer, d.prefer.rule.prefer, list)
+	}
+	return list
+}
+
+// tolerate adds the pools' tolerations. It is not done where that would replace those of a parent or an operator.
+func (d *draft) tolerate(t turn, to *pools, list []toleration.Entry) (added []toleration.Entry, done bool) {
+	if to.tolerations == nil || !d.subject.Decides(list) && !t.byPath {
+		return list, to.tolerations == nil
+	}
+	return toleration.Add(list, to.tolerations), true
+}
+
+// carryOut does the noted `runOn` and `prefer`. Inherited reports whether a
+// rule's tolerations reach these pods by way of another list of the object.
+func (d *draft) carryOut(inherited func(*rule) bool) error {
+	for _, noted := range []struct {
+		turn
+		action action
+	}{{d.runOn, runOn}, {d.prefer, prefer}} {
+		r := noted.rule
+		if r == nil {
+			continue
+		}
+		to, choose := r.runOn, d.keepTo
+		if noted.action == prefer {
+			to, choose = r.prefer, d.favour
+		}
+		next, tolerated := d.current, false
+		next.Tolerations, tolerated = d.tolerate(noted.turn, to, next.Tolerations)
+		if !tolerated {
+			d.heldBack = append(d.heldBack, r)
+		}
+		// Pods that are kept to a pool which they do not tolerate stay Pending.
+		if !d.guarded(noted.turn) && (tolerated || d.subject.Absent == workload.Inherits && inherited(r)) {
+			var err error
+			next.Selection, err = d.attempt(noted.turn, noted.action, next.Selection, choose)
+			if err != nil {
+				return d.fault(r, err)
+			}
+		}
+		d.advance(r, next)
+	}
+	return nil
+}
+
+func (d *draft) keepTo(s nodeselect.Selection) (nodeselect.Selection, error) {
+	to := d.runOn.rule.runOn
+	if len(to.sources) == 1 && (d.selectorObstacle(d.runOn, s) == nothing || d.subject.Row.Affinity == nil) {
+		return s.NarrowBySelector(to.sources[0].Labels)
+	}
+	return s.NarrowByAffinity(to.conditions...)
+}
+
+func (d *draft) favour(s nodeselect.Selection) (nodeselect.Selection, error) {
+	for _, pool := range d.prefer.rule.prefer.conditions {
+		if s.Allows(pool) {
+			s = s.Prefer(pool)
+		} else {
+			d.omit(d.prefer.rule, prefer, keptOff)
+		}
+	}
+	return s, nil
+}
