@@ -5,9 +5,11 @@ E2E_TOOLS  := helm3 helm40 helm42 kustomize kubectl kpt helmfile yq goreleaser \
 
 # Extra arguments of `go test` in `make e2e`, such as E2EFLAGS='-v -run Helm'.
 E2EFLAGS ?=
+# The same for `make compat`, such as COMPATFLAGS=-every-shape.
+COMPATFLAGS ?=
 FUZZTIME ?= 10m
 
-.PHONY: help build install demo test lint e2e fuzz bench generate image dist tools clean
+.PHONY: help build install demo test lint e2e compat fuzz bench generate image dist tools clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  %-9s %s\n", $$1, $$2 }' Makefile
@@ -36,6 +38,9 @@ lint: ## Compile, vet and lint all code, and check its format
 e2e: ## Test against real Helm, kustomize, kpt and a local control plane
 	@scripts/tools.sh $(E2E_TOOLS)
 	go test -tags e2e -count=1 -timeout 60m $(E2EFLAGS) ./e2e/...
+
+compat: ## Compare the API, flags and results with those of earlier releases
+	go test -tags e2e -count=1 -timeout 30m ./compat $(COMPATFLAGS)
 
 fuzz: ## Run each fuzzer for FUZZTIME (default 10m)
 	go test -run '^$$' -fuzz '^FuzzSplit$$' -fuzztime $(FUZZTIME) ./internal/manifest
