@@ -7,6 +7,8 @@ E2E_TOOLS  := helm3 helm40 helm42 kustomize kubectl kpt helmfile yq goreleaser \
 E2EFLAGS ?=
 # The same for `make compat`, such as COMPATFLAGS=-every-shape.
 COMPATFLAGS ?=
+# Flags of the benchmark, such as BENCHFLAGS='-case small,crds'.
+BENCHFLAGS ?=
 FUZZTIME ?= 10m
 
 .PHONY: help build install demo test lint e2e compat fuzz bench generate image dist tools clean
@@ -49,8 +51,8 @@ fuzz: ## Run each fuzzer for FUZZTIME (default 10m)
 	go test -run '^$$' -fuzz '^FuzzParse$$' -fuzztime $(FUZZTIME) ./functionconfig
 
 bench: ## Measure speed and memory beside other tools
-	@scripts/tools.sh yq kustomize
-	$(WITH_TOOLS) go run ./bench
+	@scripts/tools.sh yq
+	$(WITH_TOOLS) go run ./bench $(BENCHFLAGS)
 
 generate: ## Refresh golden and generated files
 	UPDATE=1 go test -count=1 ./...

@@ -2,51 +2,62 @@ package main
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"reflect"
-	"regexp"
+	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/yaml"
 )
 
-// The edit sets the list of each workload of some kinds. Setting is the one edit
-// that every tool can make whether or not the list is there.
+// The edit adds one toleration to each workload of the kinds that keep their list at listPath.
 const (
 	kinds = "Deployment|StatefulSet|DaemonSet|Job"
-	// marker is in no input, so each one in an output is an edit.
+	// marker is in no input's objects, so each one in an output's is an edit.
 	marker = "bench-pool"
-	list   = `[{"key": "dedicated", "operator": "Equal", "value": "` + marker + `", "effect": "NoSchedule"}]`
+	added  = `{"key": "dedicated", "operator": "Equal", "value": "` + marker + `", "effect": "NoSchedule"}`
 
-	inputFile = "input.yaml"
 	rulesFile = "rules.yaml"
 )
 
-const rules = `apiVersion: tolerate.fn/v1
+var listPath = []string{"spec", "template", "spec", "tolerations"}
+
+const rulesHeader = `apiVersion: tolerate.fn/v1
 kind: TolerationRules
 metadata:
   name: bench
 spec:
-  rules:
+`
+
+const rules = rulesHeader + `  rules:
     - match:
         kind: ` + kinds + `
-      replace: ` + list + `
+      add: [dedicated=` + marker + `:NoSchedule]
 `
 
-const yqExpression = `(select((.kind // "") | test("^(` + kinds + `)$")) | .spec.template.spec.tolerations) = ` + list
+// yqEdit appends the toleration to the workloads among the objects at a path.
+func yqEdit(objects string) string {
+	return `(` + objects + ` | select((.kind // "") | test("^(` + kinds + `)$")) | .spec.template.spec.tolerations) += [` + added + `]`
+}
 
-const kustomization = `resources: [` + inputFile + `]
-patches:
-  - target:
-      kind: ` + kinds + `
-    patch: |
-      - {op: add, path: /spec/template/spec/tolerations, value: ` + list + `}
-`
+func isPicked(kind string) bool {
+	return slices.Contains(strings.Split(kinds, "|"), kind)
+}
 
-// objects holds a stream's objects by kind, namespace and name, since kustomize sorts them.
+// toleratesAlready reports whether the list covers the new toleration, which tolerate then leaves out.
+func toleratesAlready(object *unstructured.Unstructured) bool {
+	return slices.ContainsFunc(tolerationsOf(object), func(item any) bool {
+		fields, _ := item.(map[string]any)
+		key, _ := fields["key"].(string)
+		effect, _ := fields["effect"].(string)
+		return fields["operator"] == "Exists" && (key == "" || key == "dedicated") && (effect == "" || effect == "NoSchedule")
+	})
+}
+
+// objects holds the objects of a stream or list by kind, namespace and name.
 type objects map[string]*unstructured.Unstructured
 
 func readObjects(stream []byte) (objects, error) {
@@ -58,8 +69,18 @@ func readObjects(stream []byte) (objects, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		if object.Object != nil {
-			all[object.GetKind()+" "+object.GetNamespace()+"/"+object.GetName()] = &object
+		items := []unstructured.Unstructured{object}
+		if object.IsList() {
+			list, err := object.ToList()
+			if err != nil {
+				return nil, err
+			}
+			items = list.Items
+		}
+		for _, item := range items {
+			if item.Object != nil {
+				all[item.GetKind()+" "+item.GetNamespace()+"/"+item.GetName()] = &item
+			}
 		}
 	}
 }
@@ -67,34 +88,34 @@ func readObjects(stream []byte) (objects, error) {
 // expectation is what the edit makes of an input.
 type expectation struct {
 	objects objects
-	edited  map[string]bool
+	edits   int
+	// exact is for tolerate. It must keep all other data, while the others' YAML writers alter
+	// some strings, and it must leave out a toleration that is covered, while the others append it.
+	exact bool
 }
 
-func expect(input []byte) (expectation, error) {
+func expect(input []byte, exact bool) (expectation, error) {
+	var toleration map[string]any
 	all, err := readObjects(input)
-	if err != nil {
+	if err := errors.Join(err, yaml.Unmarshal([]byte(added), &toleration)); err != nil {
 		return expectation{}, err
 	}
-	var tolerations []any
-	if err := json.Unmarshal([]byte(list), &tolerations); err != nil {
-		return expectation{}, err
-	}
-	want, picked := expectation{all, map[string]bool{}}, regexp.MustCompile("^("+kinds+")$")
-	for name, object := range all {
-		if picked.MatchString(object.GetKind()) {
-			want.edited[name] = true
-			err = errors.Join(err, unstructured.SetNestedSlice(object.Object, tolerations, "spec", "template", "spec", "tolerations"))
+	want := expectation{objects: all, exact: exact}
+	for _, object := range all {
+		if !isPicked(object.GetKind()) || exact && toleratesAlready(object) {
+			continue
 		}
+		want.edits++
+		err = errors.Join(err, unstructured.SetNestedSlice(object.Object, append(tolerationsOf(object), toleration), listPath...))
 	}
-	if len(want.edited) == 0 {
+	if want.edits == 0 {
 		return want, errors.New("the input has no workload to edit")
 	}
 	return want, err
 }
 
-// check requires every object, and the edit. Only an exact tool must also keep
-// all other data, since the others' YAML writers alter some strings.
-func (want expectation) check(output []byte, exact bool) error {
+// check requires every object, and the edit in the workloads and nowhere else.
+func (want expectation) check(output []byte) error {
 	got, err := readObjects(output)
 	if err != nil {
 		return err
@@ -106,23 +127,27 @@ func (want expectation) check(output []byte, exact bool) error {
 		switch {
 		case got[name] == nil:
 			return fmt.Errorf("lost %s", name)
-		case want.edited[name] && !reflect.DeepEqual(tolerationsOf(got[name]), tolerationsOf(object)):
+		case isPicked(object.GetKind()) && !reflect.DeepEqual(tolerationsOf(got[name]), tolerationsOf(object)):
 			return fmt.Errorf("did not make the edit in %s", name)
-		case exact && !reflect.DeepEqual(got[name], object):
+		case want.exact && !reflect.DeepEqual(got[name], object):
 			return fmt.Errorf("changed more than the tolerations in %s", name)
 		}
 	}
-	return checkEdits(output, len(want.edited))
+	return checkEdits(output, want.edits)
 }
 
-func tolerationsOf(object *unstructured.Unstructured) any {
-	tolerations, _, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "template", "spec", "tolerations")
+func tolerationsOf(object *unstructured.Unstructured) []any {
+	value, _, _ := unstructured.NestedFieldNoCopy(object.Object, listPath...)
+	tolerations, _ := value.([]any)
 	return tolerations
 }
 
 // checkEdits is the cheap check, for outputs too large to parse in the time of a run.
 func checkEdits(output []byte, workloads int) error {
-	if got := bytes.Count(output, []byte(marker)); got != workloads {
+	// A ResourceList ends with its rules and results, which quote the edit too.
+	items, _, _ := bytes.Cut(output, []byte("functionConfig"))
+	got := bytes.Count(items, []byte(marker))
+	if got != workloads {
 		return fmt.Errorf("printed the new toleration %d times, not %d", got, workloads)
 	}
 	return nil

@@ -31,20 +31,6 @@ func stream(count int, object func(int) string) string {
 
 func workloadStream(count int) string { return stream(count, deployment) }
 
-func resourceList(count int) string {
-	var text strings.Builder
-	text.WriteString("apiVersion: config.kubernetes.io/v1\nkind: ResourceList\nitems:\n")
-	for i := range count {
-		text.WriteString("- " + indent(deployment(i)))
-	}
-	return text.String() + "functionConfig:\n  " + indent(rules)
-}
-
-// indent indents all lines but the first.
-func indent(text string) string {
-	return strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", "\n  ") + "\n"
-}
-
 func metadata(name string) string {
 	return fmt.Sprintf(`metadata:
   name: %[1]s
@@ -96,6 +82,34 @@ func deployment(n int) string {
 func role(n int) string {
 	const rule = "  - apiGroups:\n      - example.com\n    resources:\n      - widgets\n    verbs:\n      - get\n      - list\n      - watch\n"
 	return "apiVersion: rbac.authorization.k8s.io/v1\nkind: Role\n" + metadata(fmt.Sprintf("role-%d", n)) + "rules:\n" + strings.Repeat(rule, 9)
+}
+
+// node is about 10 KB, and like real ones mostly status. Every other one is tainted.
+func node(n int) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, `apiVersion: v1
+kind: Node
+metadata:
+  name: node-%[1]s
+  labels:
+    kubernetes.io/hostname: node-%[1]s
+    kubernetes.io/os: linux
+    topology.kubernetes.io/zone: zone-%[2]d
+spec:
+  podCIDR: 10.0.0.0/24
+`, serial, n%3)
+	if n%2 == 1 {
+		text.WriteString("  taints: [{key: gpu, effect: NoSchedule}]\n")
+	}
+	text.WriteString("status:\n  capacity: {cpu: '16', memory: 64Gi, pods: '110'}\n  conditions:\n")
+	for _, condition := range []string{"MemoryPressure", "DiskPressure", "PIDPressure", "Ready"} {
+		fmt.Fprintf(&text, "    - {type: %s, status: 'False', lastHeartbeatTime: '2026-01-01T00:00:00Z', message: as the kubelet saw it}\n", condition)
+	}
+	text.WriteString("  images:\n")
+	for image := range 50 {
+		fmt.Fprintf(&text, "    - {names: ['example.com/app-%[1]d@sha256:%064[1]d', 'example.com/app-%[1]d:1.4.2'], sizeBytes: 52428800}\n", image)
+	}
+	return text.String()
 }
 
 // crd is about 520 KB, and like real ones speaks of tolerations and kinds without being a workload.

@@ -37,9 +37,14 @@ type bench struct {
 	// dir holds the inputs, and is the programs' working directory.
 	dir                 string
 	tolerate, roundTrip string
+	// input is the running case's own file in dir.
+	input string
 	// budget is the time after which a program gets no more turns in one case.
 	budget time.Duration
 }
+
+// longBudget is for cases with a large input, which need several runs too.
+func (b *bench) longBudget() time.Duration { return 5 * b.budget }
 
 func main() {
 	work := run
@@ -56,15 +61,20 @@ func run() (err error) {
 	var b bench
 	only := flag.String("case", "", "run only these `cases`, separated by commas: "+strings.Join(caseNames(), ", "))
 	flag.DurationVar(&b.budget, "budget", 5*time.Second, "time for each program in each case")
+	flag.StringVar(&b.dir, "keep", "", "work in this `directory`, and leave the inputs there, named after their cases")
+	flag.StringVar(&b.tolerate, "binary", "", "measure the tolerate at this `path` instead of building one")
 	flag.Parse()
 	picked, err := pick(*only, flag.Args())
 	if err != nil {
 		return err
 	}
-	if b.dir, err = os.MkdirTemp("", "tolerate-bench-"); err != nil {
-		return err
+	if b.dir == "" {
+		b.dir, err = os.MkdirTemp("", "tolerate-bench-")
+		if err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, os.RemoveAll(b.dir)) }()
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(b.dir)) }()
 	if err := b.prepare(); err != nil {
 		return err
 	}
@@ -104,13 +114,21 @@ func pick(only string, arguments []string) ([]string, error) {
 }
 
 func (b *bench) prepare() (err error) {
-	if b.tolerate, err = b.build("tolerate", module); err != nil {
+	// The programs run in dir, where a relative path would lead elsewhere.
+	b.dir, err = filepath.Abs(b.dir)
+	if err := errors.Join(err, os.MkdirAll(b.dir, 0o750)); err != nil {
 		return err
 	}
-	if b.roundTrip, err = b.build("roundtrip", module+"/bench/roundtrip"); err != nil {
+	if b.tolerate == "" {
+		b.tolerate, err = b.build("tolerate", module)
+	} else {
+		b.tolerate, err = filepath.Abs(b.tolerate)
+	}
+	if err != nil {
 		return err
 	}
-	return errors.Join(b.write(rulesFile, rules), b.write("kustomization.yaml", kustomization))
+	b.roundTrip, err = b.build("roundtrip", module+"/bench/roundtrip")
+	return errors.Join(err, b.write(rulesFile, rules))
 }
 
 // build compiles a program as a release does: static, trimmed and stripped.
@@ -137,6 +155,10 @@ func (b *bench) print(t table, picked []string) error {
 	printRow(t.columns)
 	fmt.Println("|---" + strings.Repeat("|---:", len(t.columns)-1) + "|")
 	for _, c := range cases {
+		b.input = c.name + ".yaml"
+		if strings.Contains(c.name, "json") {
+			b.input = c.name + ".json"
+		}
 		row, err := c.measure(b)
 		if err != nil {
 			return fmt.Errorf("case %s: %w", c.name, err)

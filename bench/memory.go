@@ -6,74 +6,89 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
-	"time"
 )
 
 const (
 	largeStream = 60e6
-	memoryRuns  = 3
-	// launchArgument makes this program a launcher. Linux starts a child's peak at
-	// its parent's, so the parent of what is measured must be fresh and small.
-	launchArgument = "launch"
+	largeList   = 50e6
+
+	explainedRules     = 100
+	explainedWorkloads = 1000
+
 	statusBadInput = 2
 )
 
-// usage is what a launcher saw.
-type usage struct {
-	Status  int
-	Elapsed time.Duration
-	Peak    int
-}
-
 func memoryTable() table {
+	cases := []benchCase{
+		{"memory-file", func(b *bench) ([]string, error) { return b.largeStream(false) }},
+		{"memory-pipe", func(b *bench) ([]string, error) { return b.largeStream(true) }},
+		{"endless", (*bench).endlessPipe},
+	}
+	for _, kind := range []string{resourceListKind, "List"} {
+		for _, isJSON := range []bool{false, true} {
+			for _, itemsFirst := range []bool{false, true} {
+				f := form{kind, isJSON, itemsFirst}
+				cases = append(cases, benchCase{"memory-" + f.name(), func(b *bench) ([]string, error) { return b.largeList(f) }})
+			}
+		}
+	}
 	return table{
-		title:   fmt.Sprintf("Memory (highest peak and median time of %d runs)", memoryRuns),
-		columns: []string{"Input", "Size", "Peak RSS", "Ratio to size", "Time"},
-		cases: []benchCase{
-			{"memory-file", func(b *bench) ([]string, error) { return b.largeStream("a file", inputFile) }},
-			{"memory-pipe", func(b *bench) ([]string, error) { return b.largeStream("a pipe", "-") }},
-			{"endless", (*bench).endlessPipe},
-		},
+		title:   "Memory (highest peak and median time)",
+		columns: []string{"Input", "Size", "Peak RSS", "Ratio to size", "Time", "Runs"},
+		cases: append(cases,
+			benchCase{"explain", (*bench).explainManyRules},
+			benchCase{"nodes", func(b *bench) ([]string, error) { return b.manyNodes(false) }},
+			benchCase{"nodes-json", func(b *bench) ([]string, error) { return b.manyNodes(true) }},
+		),
 	}
 }
 
-func (b *bench) largeStream(label, path string) ([]string, error) {
-	count := 2 * largeStream / len(workloadStream(2))
-	input := workloadStream(count)
-	if err := b.write(inputFile, input); err != nil {
+// rewriting is the trial that applies the rules to an input of a form.
+func (b *bench) rewriting(label string, f form, input filled) trial {
+	return trial{
+		label: label, size: len(input.text), arguments: f.arguments(b.input),
+		check: func(stdout, _ []byte) error { return checkEdits(stdout, input.edits) },
+	}
+}
+
+func (b *bench) largeStream(piped bool) ([]string, error) {
+	input, err := asStream.fill(generatedWorkloads(), byteCount(largeStream))
+	if err != nil {
 		return nil, err
 	}
-	stdin := func() io.Reader {
-		if path != "-" {
-			return nil
-		}
-		return strings.NewReader(input)
+	t := b.rewriting(fmt.Sprintf("%d Deployments, from a ", input.objects), asStream, input)
+	if piped {
+		t.label, t.arguments = t.label+"pipe", asStream.arguments("-")
+		t.stdin = func() io.Reader { return strings.NewReader(input.text) }
+	} else {
+		t.label, err = t.label+"file", b.write(b.input, input.text)
 	}
-	worst, err := b.worstUsage(path, stdin, func(status int, stdout, stderr []byte) error {
-		if status != 0 {
-			return fmt.Errorf("exited with %d:\n%s", status, stderr)
-		}
-		return checkEdits(stdout, count)
-	})
-	return []string{
-		fmt.Sprintf("%d Deployments, from %s", count, label),
-		formatSize(len(input)), formatSize(worst.Peak), formatRatio(worst.Peak, len(input)), formatTime(worst.Elapsed),
-	}, err
+	if err != nil {
+		return nil, err
+	}
+	return b.memoryRow(t)
+}
+
+func (b *bench) largeList(f form) ([]string, error) {
+	label, input, err := fillWithRealWorkloads(f, byteCount(largeList))
+	if err := errors.Join(err, b.write(b.input, input.text)); err != nil {
+		return nil, err
+	}
+	return b.memoryRow(b.rewriting(label+" in "+f.String(), f, input))
 }
 
 func (b *bench) endlessPipe() ([]string, error) {
-	stdin := func() io.Reader { return &repeater{text: workloadStream(100)} }
-	worst, err := b.worstUsage("-", stdin, func(status int, stdout, stderr []byte) error {
-		if status != statusBadInput || len(stdout) > 0 || !bytes.Contains(stderr, []byte("limit")) {
-			return fmt.Errorf("did not refuse the input: it exited with %d and printed %d bytes:\n%s", status, len(stdout), stderr)
-		}
-		return nil
+	return b.memoryRow(trial{
+		label: "an endless pipe, refused", arguments: asStream.arguments("-"), status: statusBadInput,
+		stdin: func() io.Reader { return &repeater{text: workloadStream(100)} },
+		check: func(stdout, stderr []byte) error {
+			if len(stdout) > 0 || !bytes.Contains(stderr, []byte("limit")) {
+				return fmt.Errorf("did not refuse the input for its size: it printed %d bytes, and\n%s", len(stdout), stderr)
+			}
+			return nil
+		},
 	})
-	return []string{"an endless pipe, refused", "-", formatSize(worst.Peak), "-", formatTime(worst.Elapsed)}, err
 }
 
 type repeater struct {
@@ -87,49 +102,59 @@ func (r *repeater) Read(buffer []byte) (int, error) {
 	return n, nil
 }
 
-func (b *bench) worstUsage(path string, stdin func() io.Reader, check func(status int, stdout, stderr []byte) error) (usage, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return usage{}, err
+func (b *bench) explainManyRules() ([]string, error) {
+	const file = "explain-rules.yaml"
+	manyRules := rulesHeader + "  rules:\n"
+	for i := range explainedRules {
+		manyRules += fmt.Sprintf("    - add: [pool-%03d:NoExecute]\n", i)
 	}
-	var peak int
-	var times []time.Duration
-	for range memoryRuns {
-		var stdout, stderr bytes.Buffer
-		report := filepath.Join(b.dir, "usage.json")
-		cmd := exec.Command(self, launchArgument, report, b.tolerate, "-c", rulesFile, path)
-		cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = b.dir, stdin(), &stdout, &stderr
-		if err := cmd.Run(); err != nil {
-			return usage{}, fmt.Errorf("%w\n%s", err, &stderr)
-		}
-		var used usage
-		data, err := os.ReadFile(report)
-		if err := errors.Join(err, json.Unmarshal(data, &used)); err != nil {
-			return usage{}, err
-		}
-		if err := check(used.Status, stdout.Bytes(), stderr.Bytes()); err != nil {
-			return usage{}, fmt.Errorf("tolerate %w", err)
-		}
-		peak, times = max(peak, used.Peak), append(times, used.Elapsed)
+	if err := errors.Join(b.write(file, manyRules), b.write(b.input, workloadStream(explainedWorkloads))); err != nil {
+		return nil, err
 	}
-	return usage{Peak: peak, Elapsed: median(times)}, nil
+	return b.memoryRow(trial{
+		label:     fmt.Sprintf("`explain`, %d rules that each add to %d Deployments", explainedRules, explainedWorkloads),
+		arguments: []string{"explain", "-c", file, b.input},
+		check: func(stdout, _ []byte) error {
+			got, want := bytes.Count(stdout, []byte("+ pool-")), explainedRules*explainedWorkloads
+			if got != want {
+				return fmt.Errorf("explained %d additions, not %d", got, want)
+			}
+			return nil
+		},
+	})
 }
 
-// launch runs `bench launch REPORT PROGRAM ARGUMENT...`, and writes the program's usage to REPORT.
-func launch() error {
-	if len(os.Args) < 4 {
-		return errors.New("usage: bench launch REPORT PROGRAM [ARGUMENT]")
+// manyNodes places one Deployment, so that the cost is that of reading the nodes.
+func (b *bench) manyNodes(isJSON bool) ([]string, error) {
+	const file = "one-deployment.yaml"
+	asKubectl := form{kind: "List", isJSON: isJSON, itemsFirst: true}
+	nodes, err := asKubectl.fill([]string{node(0), node(1), node(2), node(3), node(4), node(5)}, byteCount(largeList))
+	if err := errors.Join(err, b.write(b.input, nodes.text), b.write(file, deployment(0))); err != nil {
+		return nil, err
 	}
-	cmd := exec.Command(os.Args[3], os.Args[4:]...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-	start := time.Now()
-	if err := cmd.Run(); cmd.ProcessState == nil {
-		return err
+	return b.memoryRow(trial{
+		label: fmt.Sprintf("`--nodes`, %d Nodes in %s", nodes.objects, asKubectl), size: len(nodes.text),
+		arguments: []string{"explain", "-o", "json", "--nodes", b.input, file},
+		check:     func(stdout, _ []byte) error { return checkPlacement(stdout, nodes.objects) },
+	})
+}
+
+// checkPlacement requires a verdict on every node, and a fit on the half that has no taint.
+func checkPlacement(output []byte, nodes int) error {
+	var report struct {
+		Workloads []struct{ Nodes []struct{ Fits bool } }
 	}
-	used := usage{Status: cmd.ProcessState.ExitCode(), Elapsed: time.Since(start), Peak: peakOf(cmd.ProcessState)}
-	if used.Peak == 0 {
-		return errors.New("this system reports no peak memory; leave those cases out with -case")
+	if err := json.Unmarshal(output, &report); err != nil {
+		return fmt.Errorf("printed no report: %w", err)
 	}
-	data, err := json.Marshal(used)
-	return errors.Join(err, os.WriteFile(os.Args[2], data, 0o600))
+	verdicts := map[bool]int{}
+	for _, workload := range report.Workloads {
+		for _, placed := range workload.Nodes {
+			verdicts[placed.Fits]++
+		}
+	}
+	if verdicts[false] != nodes/2 || verdicts[true] != nodes-nodes/2 {
+		return fmt.Errorf("found %d nodes that fit and %d that do not, among %d", verdicts[true], verdicts[false], nodes)
+	}
+	return nil
 }

@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	manyWorkloads = 2000
+	manyWorkloads = 1500
+	scaleFrom     = 2000
 	scale         = 10
 )
 
@@ -21,34 +22,44 @@ func peerTable() table {
 			if err != nil {
 				return nil, err
 			}
-			return b.besidePeers(label, text)
+			return b.besidePeers(label, text, asStream)
+		}
+	}
+	fromWorkloads := func(f form, suffix string) func(*bench) ([]string, error) {
+		return func(b *bench) ([]string, error) {
+			label, input, err := fillWithRealWorkloads(f, objectCount(manyWorkloads))
+			if err != nil {
+				return nil, err
+			}
+			return b.besidePeers(label+suffix, input.text, f)
 		}
 	}
 	return table{
 		title:   "Beside other tools (median time, and its ratio to tolerate's)",
-		columns: []string{"Input", "Size", "tolerate", "yq", "kustomize patch", "kyaml round trip", "Runs"},
+		columns: []string{"Input", "Size", "tolerate", "yq", "kyaml round trip", "Runs"},
 		cases: []benchCase{
 			{"small", fromRelease("ingress-nginx", smallRelease)},
 			{"crds", fromRelease("kube-prometheus-stack", releaseOfCRDs)},
-			{"workloads", func(b *bench) ([]string, error) {
-				return b.besidePeers(fmt.Sprintf("%d Deployments", manyWorkloads), workloadStream(manyWorkloads))
-			}},
+			{"workloads", fromWorkloads(asStream, "")},
+			{"resourcelist", fromWorkloads(asResourceList, ", as a ResourceList")},
 		},
 	}
 }
 
-func (b *bench) besidePeers(label, input string) ([]string, error) {
-	want, err := expect([]byte(input))
-	if err := errors.Join(err, requireYq(), b.write(inputFile, input)); err != nil {
+func (b *bench) besidePeers(label, input string, f form) ([]string, error) {
+	exactly, exactErr := expect([]byte(input), true)
+	loosely, looseErr := expect([]byte(input), false)
+	if err := errors.Join(exactErr, looseErr, requireYq(), b.write(b.input, input)); err != nil {
 		return nil, err
 	}
-	exactly := func(output []byte) error { return want.check(output, true) }
-	loosely := func(output []byte) error { return want.check(output, false) }
+	objectsInYq := ".items[]"
+	if f == asStream {
+		objectsInYq = "."
+	}
 	contenders := []*contender{
-		{name: "tolerate", command: []string{b.tolerate, "-c", rulesFile, inputFile}, check: exactly},
-		{name: "yq", command: []string{"yq", yqExpression, inputFile}, check: loosely},
-		{name: "kustomize", command: []string{"kustomize", "build", "."}, check: loosely},
-		{name: "kyaml", command: []string{b.roundTrip, kinds, list, inputFile}, check: loosely},
+		{name: "tolerate", command: append([]string{b.tolerate}, f.arguments(b.input)...), check: exactly.check},
+		{name: "yq", command: []string{"yq", yqEdit(objectsInYq), b.input}, check: loosely.check},
+		{name: "kyaml", command: []string{b.roundTrip, kinds, added, b.input}, check: loosely.check},
 	}
 	if err := b.race(b.budget, contenders...); err != nil {
 		return nil, err
@@ -81,40 +92,32 @@ func scalingTable() table {
 	return table{
 		title: "Ten times the input (median time)",
 		columns: []string{
-			"Input", fmt.Sprintf("%d Deployments", manyWorkloads), fmt.Sprintf("%d Deployments", scale*manyWorkloads), "Ratio", "Runs",
+			"Input", fmt.Sprintf("%d Deployments", scaleFrom), fmt.Sprintf("%d Deployments", scale*scaleFrom), "Ratio", "Runs",
 		},
 		cases: []benchCase{
-			{"scale-stream", func(b *bench) ([]string, error) { return b.scaling("stream", workloadStream, "-c", rulesFile) }},
-			{"scale-resourcelist", func(b *bench) ([]string, error) { return b.scaling("ResourceList", resourceList) }},
+			{"scale-stream", func(b *bench) ([]string, error) { return b.scaling("stream", asStream) }},
+			{"scale-resourcelist", func(b *bench) ([]string, error) { return b.scaling("ResourceList", asResourceList) }},
 		},
 	}
 }
 
-func (b *bench) scaling(label string, generate func(int) string, arguments ...string) ([]string, error) {
+func (b *bench) scaling(label string, f form) ([]string, error) {
 	var sizes []*contender
-	for _, count := range []int{manyWorkloads, scale * manyWorkloads} {
-		file := fmt.Sprintf("scale-%d.yaml", count)
-		if err := b.write(file, generate(count)); err != nil {
+	for _, count := range []int{scaleFrom, scale * scaleFrom} {
+		file := fmt.Sprintf("%d-%s", count, b.input)
+		input, err := f.fill(generatedWorkloads(), objectCount(count))
+		if err := errors.Join(err, b.write(file, input.text)); err != nil {
 			return nil, err
 		}
 		sizes = append(sizes, &contender{
 			name:    "tolerate",
-			command: append([]string{b.tolerate, file}, arguments...),
-			check:   func(output []byte) error { return checkEdits(itemsOf(output), count) },
+			command: append([]string{b.tolerate}, f.arguments(file)...),
+			check:   func(output []byte) error { return checkEdits(output, count) },
 		})
 	}
-	// The ratio needs several runs of the large input too.
-	if err := b.race(scale/2*b.budget, sizes...); err != nil {
+	if err := b.race(b.longBudget(), sizes...); err != nil {
 		return nil, err
 	}
 	small, large := sizes[0].median(), sizes[1].median()
 	return []string{label, formatTime(small), formatTime(large), formatRatio(large, small), formatRuns(sizes...)}, nil
-}
-
-// itemsOf cuts off a ResourceList's rules and results, which quote the edit too.
-func itemsOf(output []byte) []byte {
-	for _, key := range []string{"\nfunctionConfig:", "\nresults:"} {
-		output, _, _ = bytes.Cut(output, []byte(key))
-	}
-	return output
 }

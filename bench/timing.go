@@ -2,13 +2,19 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"time"
 )
 
-const mostTurns = 101
+const (
+	mostTurns  = 101
+	outputFile = "output"
+)
 
 // A contender is one command to time.
 type contender struct {
@@ -32,12 +38,15 @@ func median(times []time.Duration) time.Duration {
 // times them in turns, so that a change in the machine's load falls on all.
 func (b *bench) race(budget time.Duration, contenders ...*contender) error {
 	for _, c := range contenders {
-		var output bytes.Buffer
-		first, err := b.time(c, &output)
+		first, err := b.time(c)
 		if err != nil {
 			return err
 		}
-		if err := c.check(output.Bytes()); err != nil {
+		output, err := b.takeOutput()
+		if err != nil {
+			return err
+		}
+		if err := c.check(output); err != nil {
 			return fmt.Errorf("%s %w", c.name, err)
 		}
 		if first > budget { // Warm caches mean nothing to a run this long.
@@ -49,8 +58,8 @@ func (b *bench) race(budget time.Duration, contenders ...*contender) error {
 			if c.spent > budget {
 				continue
 			}
-			elapsed, err := b.time(c, nil)
-			if err != nil {
+			elapsed, err := b.time(c)
+			if err := errors.Join(err, os.Remove(filepath.Join(b.dir, outputFile))); err != nil {
 				return err
 			}
 			c.times, c.spent = append(c.times, elapsed), c.spent+elapsed
@@ -59,17 +68,34 @@ func (b *bench) race(budget time.Duration, contenders ...*contender) error {
 	return nil
 }
 
-// time runs the command from start to exit. Without a buffer, its output goes to the null device.
-func (b *bench) time(c *contender, output *bytes.Buffer) (time.Duration, error) {
+func (b *bench) time(c *contender) (time.Duration, error) {
 	var stderr bytes.Buffer
 	cmd := exec.Command(c.command[0], c.command[1:]...)
-	cmd.Dir = b.dir
-	if output != nil {
-		cmd.Stdout, cmd.Stderr = output, &stderr
-	}
-	start := time.Now()
-	if err := cmd.Run(); err != nil {
+	cmd.Stderr = &stderr
+	elapsed, err := b.runIntoFile(cmd)
+	if err != nil {
 		return 0, fmt.Errorf("%s: %w\n%s", c.name, err, &stderr)
 	}
-	return time.Since(start), nil
+	return elapsed, nil
+}
+
+// runIntoFile times the command from start to exit. Its output goes to a file, because
+// the null device takes any amount at no cost.
+func (b *bench) runIntoFile(cmd *exec.Cmd) (time.Duration, error) {
+	output, err := os.Create(filepath.Join(b.dir, outputFile))
+	if err != nil {
+		return 0, err
+	}
+	cmd.Dir, cmd.Stdout = b.dir, output
+	start := time.Now()
+	err = cmd.Run()
+	elapsed := time.Since(start)
+	return elapsed, errors.Join(err, output.Close())
+}
+
+// takeOutput reads and removes the last run's output.
+func (b *bench) takeOutput() ([]byte, error) {
+	path := filepath.Join(b.dir, outputFile)
+	output, err := os.ReadFile(path)
+	return output, errors.Join(err, os.Remove(path))
 }

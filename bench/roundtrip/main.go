@@ -1,5 +1,5 @@
 // Command roundtrip is the benchmark's plain kyaml program: it reads every
-// document, sets the tolerations of some kinds, and writes every document.
+// document, appends a toleration in some kinds, and writes every document.
 package main
 
 import (
@@ -16,7 +16,7 @@ import (
 
 func main() {
 	if len(os.Args) != 4 {
-		fmt.Fprintln(os.Stderr, "usage: roundtrip 'KIND|KIND' LIST FILE")
+		fmt.Fprintln(os.Stderr, "usage: roundtrip 'KIND|KIND' TOLERATION FILE")
 		os.Exit(2)
 	}
 	if err := roundTrip(strings.Split(os.Args[1], "|"), os.Args[2], os.Args[3]); err != nil {
@@ -25,24 +25,28 @@ func main() {
 	}
 }
 
-func roundTrip(kinds []string, list, file string) error {
-	tolerations, parseErr := yaml.Parse(list)
+func roundTrip(kinds []string, toleration, file string) error {
+	added, parseErr := yaml.Parse(toleration)
 	input, err := os.ReadFile(file)
 	if err := errors.Join(parseErr, err); err != nil {
 		return err
 	}
-	set := yaml.FilterFunc(func(object *yaml.RNode) (*yaml.RNode, error) {
+	add := yaml.FilterFunc(func(object *yaml.RNode) (*yaml.RNode, error) {
 		if !slices.Contains(kinds, object.GetKind()) {
 			return object, nil
 		}
-		return object.Pipe(yaml.Lookup("spec", "template", "spec"), yaml.SetField("tolerations", tolerations.Copy()))
+		list, err := object.Pipe(yaml.LookupCreate(yaml.SequenceNode, "spec", "template", "spec", "tolerations"))
+		if err != nil {
+			return nil, err
+		}
+		// A list that was null becomes a sequence.
+		list.SetYNode(&yaml.Node{Kind: yaml.SequenceNode, Content: append(list.Content(), added.Copy().YNode())})
+		return object, nil
 	})
 	var output bytes.Buffer
-	err = kio.Pipeline{
-		Inputs:  []kio.Reader{&kio.ByteReader{Reader: bytes.NewReader(input), OmitReaderAnnotations: true}},
-		Filters: []kio.Filter{kio.FilterAll(set)},
-		Outputs: []kio.Writer{kio.ByteWriter{Writer: &output}},
-	}.Execute()
+	// One value for both ends, so that a ResourceList goes out as one.
+	ends := &kio.ByteReadWriter{Reader: bytes.NewReader(input), Writer: &output, OmitReaderAnnotations: true, KeepReaderAnnotations: true}
+	err = kio.Pipeline{Inputs: []kio.Reader{ends}, Filters: []kio.Filter{kio.FilterAll(add)}, Outputs: []kio.Writer{ends}}.Execute()
 	if err == nil {
 		_, err = output.WriteTo(os.Stdout)
 	}
