@@ -30,7 +30,7 @@ type benchCase struct {
 	measure func(*bench) ([]string, error)
 }
 
-func tables() []table { return []table{peerTable(), scalingTable(), memoryTable()} }
+func tables() []table { return []table{peerTable(), runOnTable(), scalingTable(), memoryTable()} }
 
 // bench is what all cases share.
 type bench struct {
