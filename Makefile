@@ -5,9 +5,13 @@ E2E_TOOLS  := helm3 helm40 helm42 kustomize kubectl kpt helmfile yq goreleaser \
 
 # Extra arguments of `go test` in `make e2e`, such as E2EFLAGS='-v -run Helm'.
 E2EFLAGS ?=
+# The same for `make compat`, such as COMPATFLAGS=-every-shape.
+COMPATFLAGS ?=
+# Flags of the benchmark, such as BENCHFLAGS='-case small,crds'.
+BENCHFLAGS ?=
 FUZZTIME ?= 10m
 
-.PHONY: help build install demo test lint e2e fuzz bench generate image dist tools clean
+.PHONY: help build install demo test lint e2e compat fuzz bench generate image dist tools clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  %-9s %s\n", $$1, $$2 }' Makefile
@@ -37,15 +41,19 @@ e2e: ## Test against real Helm, kustomize, kpt and a local control plane
 	@scripts/tools.sh $(E2E_TOOLS)
 	go test -tags e2e -count=1 -timeout 60m $(E2EFLAGS) ./e2e/...
 
+compat: ## Compare the API, flags and results with those of earlier releases
+	go test -tags e2e -count=1 -timeout 30m ./compat $(COMPATFLAGS)
+
 fuzz: ## Run each fuzzer for FUZZTIME (default 10m)
 	go test -run '^$$' -fuzz '^FuzzSplit$$' -fuzztime $(FUZZTIME) ./internal/manifest
-	go test -run '^$$' -fuzz '^FuzzSplice$$' -fuzztime $(FUZZTIME) ./internal/manifest
+	go test -run '^$$' -fuzz '^FuzzList$$' -fuzztime $(FUZZTIME) ./internal/manifest
+	go test -run '^$$' -fuzz '^FuzzSplice$$' -fuzztime $(FUZZTIME) ./internal/splice
 	go test -run '^$$' -fuzz '^FuzzNotation$$' -fuzztime $(FUZZTIME) ./internal/toleration
 	go test -run '^$$' -fuzz '^FuzzParse$$' -fuzztime $(FUZZTIME) ./functionconfig
 
 bench: ## Measure speed and memory beside other tools
-	@scripts/tools.sh yq kustomize
-	$(WITH_TOOLS) go run ./bench
+	@scripts/tools.sh yq
+	$(WITH_TOOLS) go run ./bench $(BENCHFLAGS)
 
 generate: ## Refresh golden and generated files
 	UPDATE=1 go test -count=1 ./...
