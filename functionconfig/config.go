@@ -18,6 +18,8 @@ const (
 // Config is what one or more rules files say, in their order.
 type Config struct {
 	Rules []Rule
+	// Pools holds every pool that is declared, also one that a later file redefines.
+	Pools []Pool
 	// CustomKinds may name a kind twice; the later counts.
 	CustomKinds []CustomKind
 	// Checks holds each file's spec.check. All of them must pass.

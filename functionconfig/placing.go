@@ -25,7 +25,7 @@ func (v value) definePools() {
 		for _, item := range fields["taints"].itemsOrNone() {
 			pool.Taints = append(pool.Taints, item.taint())
 		}
-		v.d.pools[pair.name] = pool
+		v.d.pools[pair.name], v.d.config.Pools = pool, append(v.d.config.Pools, pool)
 	}
 }
 

@@ -25,6 +25,7 @@ type Pod struct {
 	SelectorAbsent, AffinityAbsent Absence
 	// onlyNodeAffinity is set if a built-in kind's `affinity` holds nothing else.
 	onlyNodeAffinity bool
+	operator         operatorFacts
 }
 
 // ReadPod fills in the workload's Selection and Pod, which a run that is only about tolerations can do without.
@@ -36,6 +37,7 @@ func (f *Found) ReadPod() {
 		SelectorAbsent: f.absence(f.Row.selectorAbsent), AffinityAbsent: f.absence(f.Row.affinityAbsent),
 		onlyNodeAffinity: f.Row.BuiltIn && len(yamlnode.Pairs(yamlnode.Get(f.Holder, "affinity"))) == 1,
 	}
+	f.Pod.operator = f.readOperator()
 	if f.Row.PodSpec {
 		f.Pod.NodeName = yamlnode.Text(yamlnode.Get(f.Holder, "nodeName"))
 	}
