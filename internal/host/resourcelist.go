@@ -63,26 +63,21 @@ func (l *ResourceList) Admit(object *manifest.Object, root *yaml.Node) error {
 // Answer adds the plan's results to those that came in. After a failed gate it also
 // drops the items: kpt can show and save the results, but gets no objects.
 func (l *ResourceList) Answer(plan *transform.Plan, failed bool) error {
-	if failed {
-		if err := l.document.DropItems(); err != nil {
-			return err
+	var results fn.Results
+	// Results that are no list follow an older draft of the format, which current hosts neither send nor read.
+	if incoming := yamlnode.Get(l.envelope, "results"); yamlnode.IsNull(incoming) || yamlnode.IsList(incoming) {
+		var earlier fn.Results
+		if incoming != nil {
+			// What does not fit the SDK's type is no result of ours, and so cannot be repeated.
+			_ = incoming.Decode(&earlier)
 		}
+		results = kptfn.ResultsAfter(earlier, plan)
 	}
-	incoming := yamlnode.Get(l.envelope, "results")
-	if !yamlnode.IsNull(incoming) && !yamlnode.IsList(incoming) {
-		// An older draft of the format, which current hosts neither send nor read.
+	if len(results) == 0 && !failed {
 		return nil
 	}
-	var earlier fn.Results
-	if incoming != nil {
-		// What does not fit the SDK's type is no result of ours, and so cannot be repeated.
-		_ = incoming.Decode(&earlier)
-	}
-	results := kptfn.ResultsAfter(earlier, plan)
-	if len(results) == 0 {
-		return nil
-	}
-	return l.document.Append("results", len(results), func(i int) (*yaml.Node, error) { return resultNode(results[i]) })
+	build := func(i int) (*yaml.Node, error) { return resultNode(results[i]) }
+	return l.document.EditEnvelope(manifest.Addition{Field: "results", Count: len(results), Build: build}, failed)
 }
 
 // resultNode goes by way of JSON, which is many times faster than kyaml's encoder.

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"errors"
 	"slices"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -11,110 +12,101 @@ import (
 	"github.com/tolerate-fn/tolerate/internal/yamltext"
 )
 
-// These edit a List around its items, after Scan and after the items' own edits. They work on
-// the text ahead of the first item joined to the text from the last item on, which is small.
+// Addition is mappings to add to the list in one of the root's fields, which is created if need be.
+type Addition struct {
+	Field string
+	Count int
+	// Build returns one of the mappings. It is called concurrently.
+	Build func(i int) (*yaml.Node, error)
+}
 
-func (d *Document) envelopeText() (head, tail []byte) {
+// EditEnvelope makes an addition to a List, and with dropItems leaves it with `items: []`. Call it
+// once, after Scan and the items' own edits. To keep the work small, it edits the List without
+// all but its last item: head is the text ahead of the first item, and tail that from the last on.
+func (d *Document) EditEnvelope(addition Addition, dropItems bool) error {
 	first, last := d.objects[0], d.objects[len(d.objects)-1]
-	rest := d.file.text[last.source.Offset : d.source.Offset+len(d.source.Text)]
-	return d.file.text[d.source.Offset:first.source.Offset], splice.Patched(rest, splice.Shifted(last.patches, -last.source.Offset))
-}
-
-// draft is a document's text as it stands, parsed.
-type draft struct {
-	yamltext.Source
-	root *yaml.Node
-}
-
-func (d *Document) draft(text []byte) (draft, bool) {
-	source := d.source
-	source.Text = text
-	root, err := source.Parse()
-	return draft{source, root}, err == nil
-}
-
-func (d draft) edit(field string, items []yamlnode.Item) (patches []splice.Patch, verified bool) {
-	edited, err := yamlnode.Apply(d.root, []yamlnode.ListEdit{{Path: yamlnode.Path{}.Key(field), Items: items}})
-	if err != nil {
-		return nil, false
+	start, end := d.source.Offset, d.source.Offset+len(d.source.Text)
+	head := d.file.text[start:first.source.Offset]
+	tail := splice.Patched(d.file.text[last.source.Offset:end], splice.Shifted(last.patches, -last.source.Offset))
+	envelope, whole := d.source, &Object{Document: d, source: &d.source}
+	envelope.Text = slices.Concat(head, tail)
+	text, err := addition.writeInto(envelope, dropItems)
+	switch {
+	case err == nil && dropItems:
+		whole.patches, d.objects = []splice.Patch{{Start: start, End: end, Text: text}}, []*Object{whole}
+	case err == nil && bytes.HasPrefix(text, head):
+		last.patches = []splice.Patch{{Start: last.source.Offset, End: end, Text: text[len(head):]}}
+	case err == nil && bytes.HasSuffix(text, tail):
+		first.patches = slices.Insert(first.patches, 0, splice.Patch{Start: start, End: first.source.Offset, Text: text[:len(text)-len(tail)]})
+	default:
+		root, _ := d.Envelope() // It only names the List in the message.
+		return whole.errUnverified(root)
 	}
-	return splice.Rewrite(d.Source, d.root, edited)
+	return nil
 }
 
-func (d draft) extend(field string, from, to int, build func(int) (*yaml.Node, error)) ([]splice.Patch, bool) {
+var errNotSpliced = errors.New("the edit was not verified")
+
+// writeInto returns the envelope's new text. It writes a batch of mappings at a time, so that few are in memory
+// as nodes. Each later batch is verified as a pure insertion at the end of the first, so they can follow each other there.
+func (a Addition) writeInto(envelope yamltext.Source, dropItems bool) ([]byte, error) {
+	// Each later batch parses the envelope and the first batch again. So a large
+	// envelope gets large batches, and a first batch that is not the only one is kept small.
+	size, first := 200+len(envelope.Text)/100, a.Count
+	if a.Count > size {
+		first = 1
+	}
+	patches, err := a.batch(envelope, 0, first, dropItems)
+	if err != nil {
+		return nil, err
+	}
+	envelope.Text = splice.Patched(envelope.Text, patches)
+	var starts []int
+	for from := first; from < a.Count; from += size {
+		starts = append(starts, from)
+	}
+	batches, err := Each(starts, func(from int) ([]splice.Patch, error) { return a.batch(envelope, from, from+size, false) })
+	if err != nil {
+		return nil, err
+	}
+	insertions := slices.Concat(batches...)
+	if slices.ContainsFunc(insertions, func(p splice.Patch) bool { return p.Start != insertions[0].Start || p.End != p.Start }) {
+		return nil, errNotSpliced
+	}
+	return splice.Patched(envelope.Text, insertions), nil
+}
+
+// batch returns the verified patches that add one range of the mappings.
+func (a Addition) batch(envelope yamltext.Source, from, to int, dropItems bool) ([]splice.Patch, error) {
+	root, err := envelope.Parse()
+	if err != nil {
+		return nil, err
+	}
 	var items []yamlnode.Item
-	for i := range yamlnode.Items(yamlnode.Get(d.root, field)) {
+	for i := range yamlnode.Items(yamlnode.Get(root, a.Field)) {
 		items = append(items, yamlnode.Item{Keep: i})
 	}
-	for i := from; i < to; i++ {
-		node, err := build(i)
+	for i := from; i < min(to, a.Count); i++ {
+		node, err := a.Build(i)
 		if err != nil {
-			return nil, false
+			return nil, err
 		}
 		items = append(items, yamlnode.Item{Keep: yamlnode.New, Set: yamlnode.FieldsOf(node)})
 	}
-	return d.edit(field, items)
-}
-
-// DropItems leaves the List with `items: []`.
-func (d *Document) DropItems() error {
-	head, tail := d.envelopeText()
-	whole := &Object{Document: d, source: &d.source}
-	envelope, ok := d.draft(slices.Concat(head, tail))
-	var patches []splice.Patch
-	if ok {
-		patches, ok = envelope.edit("items", nil)
+	var edits []yamlnode.ListEdit
+	if dropItems {
+		edits = append(edits, yamlnode.ListEdit{Path: yamlnode.Path{}.Key("items")})
 	}
-	if !ok {
-		return whole.errUnverified(envelope.root)
+	if a.Count > 0 {
+		edits = append(edits, yamlnode.ListEdit{Path: yamlnode.Path{}.Key(a.Field), Items: items})
 	}
-	whole.patches = []splice.Patch{{Start: d.source.Offset, End: d.source.Offset + len(d.source.Text), Text: splice.Patched(envelope.Text, patches)}}
-	d.objects = []*Object{whole}
-	return nil
-}
-
-// Append adds count mappings to the list in one of the root's fields, creating it if
-// need be. Build returns each, and is called concurrently.
-func (d *Document) Append(field string, count int, build func(i int) (*yaml.Node, error)) error {
-	head, tail := d.envelopeText()
-	first, last := d.objects[0], d.objects[len(d.objects)-1]
-	text, ok := d.appended(slices.Concat(head, tail), field, count, build)
-	switch {
-	case ok && bytes.HasPrefix(text, head):
-		last.patches = []splice.Patch{{Start: last.source.Offset, End: d.source.Offset + len(d.source.Text), Text: text[len(head):]}}
-	case ok && bytes.HasSuffix(text, tail):
-		first.patches = slices.Insert(first.patches, 0, splice.Patch{Start: d.source.Offset, End: first.source.Offset, Text: text[:len(text)-len(tail)]})
-	default:
-		return last.errUnverified(nil)
+	edited, err := yamlnode.Apply(root, edits)
+	if err != nil {
+		return nil, err
 	}
-	return nil
-}
-
-// appended writes one mapping, and then the others a batch at a time, so that few are in memory as
-// nodes. Each batch is verified as an insertion right after that first mapping, so they can follow each other.
-func (d *Document) appended(text []byte, field string, count int, build func(int) (*yaml.Node, error)) ([]byte, bool) {
-	envelope, ok := d.draft(text)
-	if !ok {
-		return nil, false
+	patches, verified := splice.Rewrite(envelope, root, edited)
+	if !verified {
+		return nil, errNotSpliced
 	}
-	patches, ok := envelope.extend(field, 0, 1, build)
-	if !ok {
-		return nil, false
-	}
-	envelope, _ = d.draft(splice.Patched(text, patches))
-	// Each batch parses the envelope again, so a large one gets large batches.
-	size := 200 + len(text)/100
-	insertions := make([]splice.Patch, (count-1+size-1)/size)
-	err := inParallel(len(insertions), func(i int) error {
-		patches, verified := envelope.extend(field, 1+i*size, min(1+(i+1)*size, count), build)
-		if !verified || len(patches) != 1 || patches[0].Start != patches[0].End {
-			return errMiscut
-		}
-		insertions[i] = patches[0]
-		return nil
-	})
-	if err != nil || slices.ContainsFunc(insertions, func(p splice.Patch) bool { return p.Start != insertions[0].Start }) {
-		return nil, false
-	}
-	return splice.Patched(envelope.Text, insertions), true
+	return patches, nil
 }

@@ -34,6 +34,7 @@ func listCases() map[string]int {
 		"kind: List\nx: '\nitems:\n- a: 1\n- b: 1\ny'\n\"it\\x65ms\": [{c: 1}]\n": 1,
 		"kind: List\nitems:\n- a: 1\n- b: 2\nitems:\n- c: 3\n":                    1,
 		"kind: List\nitems:\n- a: 1\n- b: 2\n<<: {items: [{c: 3}]}\n":             1,
+		"kind: List\n<<: {\nitems: [{a: 1}, {b: 2}]}\n":                           1,
 		"kind: List\nitems: &x\n- a: 1\n- b: 2\n":                                 1,
 		"{kind: List, items: [{a: x \"y} # \"}, {b: 2}\n, {c: 3}]}":               1,
 		`{"kind": "List", "items": [{"a": 1}, {"b": 2}], "items": [{"c": 3}]}`:    1,
@@ -124,9 +125,11 @@ func TestAppendAndDropItems(t *testing.T) {
 		"kind: List\nitems:\n- a: 1\n- b: 2\n# end\n": {
 			"kind: List\nitems:\n- a: 1\n  t: []\n- b: 2\n  t: []\nr:\n- i: 0\n- i: 1\n# end\n", "kind: List\nitems: []\nr:\n- i: 0\n- i: 1\n# end\n"},
 		"r: []\nkind: List\nitems:\n  - a: 1\n  - b: 2\n": {
-			"r:\n  - i: 0\n  - i: 1\nkind: List\nitems:\n  - a: 1\n    t: []\n  - b: 2\n    t: []\n", "r:\n- i: 0\n- i: 1\nkind: List\nitems: []\n"},
+			"r:\n  - i: 0\n  - i: 1\nkind: List\nitems:\n  - a: 1\n    t: []\n  - b: 2\n    t: []\n", "r:\n  - i: 0\n  - i: 1\nkind: List\nitems: []\n"},
+		"r:\n   # c\nkind: List\nitems:\n- a: 1\n": {
+			"r:\n- i: 0\n- i: 1\n   # c\nkind: List\nitems:\n- a: 1\n  t: []\n", "r:\n- i: 0\n- i: 1\n   # c\nkind: List\nitems: []\n"},
 		"kind: List\nitems:\n- a: 1\n- b: |\n    open": {
-			"kind: List\nr:\n- i: 0\n- i: 1\nitems:\n- a: 1\n  t: []\n- t: []\n  b: |\n    open", "kind: List\nitems: []\nr:\n- i: 0\n- i: 1"},
+			"kind: List\nr:\n- i: 0\n- i: 1\nitems:\n- a: 1\n  t: []\n- t: []\n  b: |\n    open", "kind: List\nr:\n- i: 0\n- i: 1\nitems: []"},
 		"kind: List\nitems:\n- a: &x 1\n- b: *x\n": {
 			"kind: List\nitems:\n- a: &x 1\n  t: []\n- b: *x\n  t: []\nr:\n- i: 0\n- i: 1\n", "kind: List\nitems: []\nr:\n- i: 0\n- i: 1\n"},
 		`{"kind":"List","items":[{"a":1},{"b":2}]}`: {
@@ -135,11 +138,7 @@ func TestAppendAndDropItems(t *testing.T) {
 		for dropped, want := range want {
 			file := load(t, input)
 			addToEachItem(t, file)
-			var err error
-			if dropped == 1 {
-				err = file.Documents[0].DropItems()
-			}
-			if err := errors.Join(err, file.Documents[0].Append("r", 2, numbered)); err != nil || string(file.Bytes()) != want {
+			if err := file.Documents[0].EditEnvelope(Addition{"r", 2, numbered}, dropped == 1); err != nil || string(file.Bytes()) != want {
 				t.Errorf("%q: %v\n got %q\nwant %q", input, err, file.Bytes(), want)
 			}
 		}
@@ -153,7 +152,7 @@ func TestAppendKeepsTheOrderOfManyBatches(t *testing.T) {
 		if _, err := roots(file); err != nil {
 			t.Fatal(err)
 		}
-		if err := file.Documents[0].Append("r", count, numbered); err != nil {
+		if err := file.Documents[0].EditEnvelope(Addition{"r", count, numbered}, false); err != nil {
 			t.Fatalf("%q: %v", input, err)
 		}
 		parsed, err := yamltext.ParseAll(file.Bytes())

@@ -11,61 +11,65 @@ import (
 	"github.com/tolerate-fn/tolerate/internal/yamltext"
 )
 
+// stub is the value of stubText, an empty block scalar. The parser accepts one only outside brackets.
+var stub = &yaml.Node{Kind: yaml.ScalarNode, Tag: yaml.NodeTagString, Style: yaml.LiteralStyle}
+
+const stubText = " |\n"
+
 // verify reports whether the patched text parses to the value of edited.
 //
-// It spares the parser the fields of block mappings that it has read already: those with no patch from their
-// key to the next key, and the same nodes in both trees. Both keys open a line at one column, so the parser
-// reaches the second in the same state whether or not the field is there. If it reads that key into the right
-// mapping without the field, it reads the field as it did before. Only an alias could carry a change into it.
+// Most of an object is fields that no patch touches, and parsing them again would double the work. So
+// their values are replaced by a stub, in both the text and the tree. If the parser finds the stub under
+// the right key, it reaches that key as it did in the original: in a block mapping, at the same column.
+// The bytes from there through the next key are the original ones, so it would read the same value too.
+// Only an alias could carry a change into that value, so an object with any alias is parsed in full.
 func (s *splicer) verify(source yamltext.Source, original, edited *yaml.Node) bool {
 	if !inOrder(s.patches, len(s.bytes)) {
 		return false
 	}
 	patches := slices.Clone(s.patches)
 	if !yamlnode.HasAlias(original) && !yamlnode.HasAlias(edited) {
-		edited = s.withoutUntouched(original, edited, &patches)
+		edited = s.withStubs(original, edited, &patches)
 		slices.SortStableFunc(patches, func(a, b Patch) int { return cmp.Compare(a.Start, b.Start) })
 	}
 	return source.Holds(Patched(s.bytes, patches), edited)
 }
 
-// withoutUntouched returns a copy of edited without such fields, and adds a patch that cuts each out of the text.
-func (s *splicer) withoutUntouched(old, edited *yaml.Node, cuts *[]Patch) *yaml.Node {
+// withStubs returns a copy of edited with a stub for each untouched value, and adds the patches that do the same to the text.
+func (s *splicer) withStubs(old, edited *yaml.Node, patches *[]Patch) *yaml.Node {
 	if !isBlock(old) || old.Kind != edited.Kind {
 		return edited
 	}
-	rest := *edited
-	rest.Content = make([]*yaml.Node, 0, len(edited.Content))
-	for i := range entryCount(edited) {
-		e := entryOf(edited, i)
-		if i < entryCount(old) && placeOf(e) == placeOf(entryOf(old, i)) {
-			if cut, ok := s.untouched(old, edited, i); ok {
-				*cuts = append(*cuts, cut)
-				continue
-			}
-			e.value = s.withoutUntouched(entryOf(old, i).value, e.value, cuts)
+	stubbed := *edited
+	stubbed.Content = slices.Clone(edited.Content)
+	for i := range min(entryCount(old), entryCount(edited)) {
+		before, after, value := entryOf(old, i), entryOf(edited, i), i
+		if after.key != nil {
+			value = 2*i + 1
 		}
-		if e.key != nil {
-			rest.Content = append(rest.Content, e.key)
+		switch {
+		case before == after && s.isUntouched(old, i):
+			*patches = append(*patches, Patch{s.indicatorEnd(old, i), s.lineStart(s.start(entryOf(old, i+1).key)), []byte(stubText)})
+			stubbed.Content[value] = stub
+		case placeOf(before) == placeOf(after):
+			stubbed.Content[value] = s.withStubs(before.value, after.value, patches)
 		}
-		rest.Content = append(rest.Content, e.value)
 	}
-	return &rest
+	return &stubbed
 }
 
-func (s *splicer) untouched(old, edited *yaml.Node, i int) (cut Patch, ok bool) {
-	if old.Kind != yaml.MappingNode || i+1 >= min(entryCount(old), entryCount(edited)) {
-		return cut, false
+// isUntouched reports whether a field and the next one each start a line, with no patch from the first key through the second.
+func (s *splicer) isUntouched(collection *yaml.Node, i int) bool {
+	if collection.Kind != yaml.MappingNode || i+1 == entryCount(collection) {
+		return false
 	}
-	field, next := entryOf(old, i), entryOf(old, i+1).key
-	from, to := s.start(field.key), s.start(next)
-	if field != entryOf(edited, i) || next != entryOf(edited, i+1).key || field.key.Tag == yaml.MergeTag ||
-		!s.opensEntry(old, from) || !s.opensEntry(old, to) {
-		return cut, false
+	key, next := entryOf(collection, i).key, entryOf(collection, i+1).key
+	if key.Tag == yaml.MergeTag || !s.opensEntry(collection, s.start(key)) || !s.opensEntry(collection, s.start(next)) {
+		return false
 	}
-	cut = Patch{Start: s.lineStart(from), End: s.lineStart(to)}
-	first := sort.Search(len(s.patches), func(p int) bool { return s.patches[p].End >= cut.Start })
-	return cut, first == len(s.patches) || s.patches[first].Start > s.end(next)
+	from := s.lineStart(s.start(key))
+	first := sort.Search(len(s.patches), func(p int) bool { return s.patches[p].End >= from })
+	return first == len(s.patches) || s.patches[first].Start > s.end(next)
 }
 
 // opensEntry reports whether an offset is first on its line, at the column of a block mapping's entries. A key after "?" is not.

@@ -3,11 +3,13 @@ package splice
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 
 	"github.com/tolerate-fn/tolerate/internal/yamlnode"
+	"github.com/tolerate-fn/tolerate/internal/yamltext"
 )
 
 // Sound patches are damaged as a faulty splicer might, to see that no fault hides behind the fields that verify skips.
@@ -47,5 +49,47 @@ func TestVerifyAcceptsNothingThatAWholeParseRefuses(t *testing.T) {
 	})
 	if refused < 1000 {
 		t.Errorf("only %d faults changed a value", refused)
+	}
+}
+
+// Each text has a wrong value, which would go unseen if the untouched fields were simply left out.
+func TestVerifyRefusesFaultsThatInvolveUntouchedFields(t *testing.T) {
+	for name, test := range map[string]struct {
+		text, path string
+		// The patches put each even string ahead of the odd one that follows it.
+		insertions []string
+	}{
+		"a block put in brackets": {
+			"s:\n  # c\n  a: 1\n  b: 2\n# end\n", "s.t", []string{"  {\n", "  # c", "  , t: []}\n", "# end"}},
+		"a field put ahead of the merge key that hides it": {
+			"s:\n  <<:\n    t: [1]\n    u: 2\n", "s.t", []string{"  t: []\n", "  <<"}},
+	} {
+		d := load(t, test.text).documents[0]
+		root := parse(t, d)
+		edited := rewrite(t, d, root, []yamlnode.ListEdit{{Path: pathOf(test.path)}})
+		s := splicer{text: newText(d.source)}
+		for pair := range slices.Chunk(test.insertions, 2) {
+			at := strings.Index(test.text, pair[1])
+			s.put(at, at, pair[0])
+		}
+		if s.verify(d.source, root, edited) {
+			t.Errorf("%s: verified %q", name, Patched(s.bytes, s.patches))
+		}
+	}
+}
+
+func TestAnItemMustStillFitBetweenItsNeighbours(t *testing.T) {
+	for list, misfits := range map[string][]string{
+		"items:\n- a: 1\n- b: 2\n":  {"- a: 1", " - a: 1\n"},
+		"items: [{a: 1}, {b: 2}]\n": {"{a: 1},"},
+	} {
+		cut := yamltext.CutList(load(t, list).documents[0].source)
+		item := cut.Items[0]
+		want := parse(t, &document{source: item})
+		for _, text := range misfits {
+			if !item.Holds(item.Text, want) || item.Holds([]byte(text), want) {
+				t.Errorf("%q and %q were not told apart in %q", item.Text, text, list)
+			}
+		}
 	}
 }

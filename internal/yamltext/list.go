@@ -14,9 +14,9 @@ const itemsKey = "items"
 
 // List is a document that has been cut at the items of its `items` field.
 //
-// The cuts go by indentation or brackets, so one may lie inside a string. But
-// then the item before it does not parse, and nor does one that uses another's
-// anchor. So the items are the document's if, and only if, all of them parse.
+// The cuts go by indentation or brackets, so one may lie inside a string. The item ahead of
+// such a cut does not parse, and nor does an item that uses another's anchor. So a caller
+// must parse every item, and if any fails, parse the document whole instead.
 type List struct {
 	Items []Source
 	// Envelope is the document's root, with the last item alone under `items`.
@@ -51,11 +51,13 @@ func CutList(document Source) *List {
 	return &List{c.items, envelope}
 }
 
-// startsItems reports whether the parser finds the root's one item right after
-// head, and no alias in its other fields, whose anchor could be in any item.
+// startsItems reports whether the parsed envelope confirms the first cut: the root's own `items` field
+// holds one item, which starts right after head. It refuses an alias in any other field, since the
+// anchor could be in an item that the envelope leaves out.
 func (s Source) startsItems(root *yaml.Node, head []byte, first Source) bool {
 	list := yamlnode.Get(root, itemsKey)
-	if len(yamlnode.Items(list)) != 1 || slices.ContainsFunc(root.Content, func(field *yaml.Node) bool { return field != list && yamlnode.HasAlias(field) }) {
+	aliasOutside := func(field *yaml.Node) bool { return field != list && yamlnode.HasAlias(field) }
+	if len(yamlnode.Items(list)) != 1 || !slices.Contains(root.Content, list) || slices.ContainsFunc(root.Content, aliasOutside) {
 		return false
 	}
 	if first.Within == BlockList {
@@ -72,7 +74,7 @@ func (s Source) startsItems(root *yaml.Node, head []byte, first Source) bool {
 type cutter struct {
 	document Source
 	items    []Source
-	// line and margin are the number and the indentation of the line that holds the offset passed.
+	// passed is where the latest item starts, and line and margin are its Line and Margin.
 	passed, line int
 	margin       []byte
 }
@@ -92,7 +94,7 @@ func indentation(line []byte, blanks string) []byte {
 	return line[:len(line)-len(bytes.TrimLeft(line, blanks))]
 }
 
-// afterItemsKey returns the end of the colon if the text starts with the key, or else -1.
+// afterItemsKey returns the offset after the colon if the text starts with `items:`, or else -1.
 func afterItemsKey(text []byte) int {
 	for _, key := range []string{itemsKey, `"` + itemsKey + `"`} {
 		if !hasPrefix(text, key) {
@@ -128,7 +130,8 @@ func (c *cutter) cutBlockRoot() {
 	}
 }
 
-// cutBlockList starts an item at each dash that is indented like the first, up to any other line that is indented no further.
+// cutBlockList starts an item at each dash that is indented like the first one. The list ends
+// at the first other line with content that is indented no further than the dashes.
 func (c *cutter) cutBlockList(first int) {
 	text := c.document.Text
 	dash, start, end := len(indentation(text[first:], " ")), first, len(text)

@@ -48,7 +48,7 @@ func (s Source) Parse() (*yaml.Node, error) {
 	return root, nil
 }
 
-// parse is Parse without the search for a fault's line.
+// parse is Parse with the parser's raw error, which saves the costly search for the faulty line.
 func (s Source) parse() (*yaml.Node, error) {
 	if s.JSON {
 		return s.parseJSON()
@@ -61,7 +61,7 @@ func (s Source) parse() (*yaml.Node, error) {
 	return root, f.finish(root, s.depth())
 }
 
-// depth counts the root and its list around an item.
+// depth is how deep the source's root lies in its document: an item is inside the root and `items`.
 func (s Source) depth() int {
 	if s.Within == Stream {
 		return 1
@@ -69,14 +69,26 @@ func (s Source) depth() int {
 	return 3
 }
 
-// Holds reports whether the source, with this text instead of its own, has the value of want.
+// Holds reports whether text can take the place of the source's own, and then has the value of want.
 func (s Source) Holds(text []byte, want *yaml.Node) bool {
-	s.Text = text
-	if s.JSON && !json.Valid(text) {
+	if !s.keepsEdges(text) || s.JSON && !json.Valid(text) {
 		return false
 	}
+	s.Text = text
 	got, err := s.parse()
 	return err == nil && yamlnode.Equal(got, want)
+}
+
+// keepsEdges checks what a parse of the text alone cannot see, but its neighbours depend on:
+// the line break at its end, and an item's closing brace or the column of its dash.
+func (s Source) keepsEdges(text []byte) bool {
+	if s.Within == Brackets {
+		return bytes.HasSuffix(text, []byte("}"))
+	}
+	if s.Within == BlockList && !bytes.HasPrefix(text, s.Text[:bytes.IndexByte(s.Text, '-')+1]) {
+		return false
+	}
+	return bytes.HasSuffix(text, []byte("\n")) || !bytes.HasSuffix(s.Text, []byte("\n"))
 }
 
 // prologue is the lines that the parser needs ahead of the text.
