@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/tolerate-fn/tolerate/internal/terminal"
@@ -144,14 +145,10 @@ func (c *collector) entry(path string, entry fs.DirEntry) (bool, error) {
 }
 
 func isManifestName(name string) bool {
-	switch strings.ToLower(filepath.Ext(name)) {
-	case ".yaml", ".yml", ".json":
-		return true
-	}
-	return false
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name)))
 }
 
-// below does not clean the path, since link/.. is not the directory that holds link.
+// below is filepath.Join without cleaning, which would be wrong for "link/..": that is the parent of the link's target.
 func below(directory, name string) string {
 	isSeparator := func(r rune) bool { return r == '/' || r == filepath.Separator }
 	directory = strings.TrimRightFunc(directory, isSeparator)
@@ -195,4 +192,27 @@ func identity(path string) string {
 		return resolved
 	}
 	return path
+}
+
+var errTooLarge = errors.New("over the limit")
+
+func readFile(path string, limit int) ([]byte, error) {
+	// Knowing the size saves a copy. A pipe has none, and may be endless.
+	if info, err := os.Stat(path); err == nil && info.Size() > 0 && info.Size() <= int64(limit) && info.Mode().IsRegular() {
+		return os.ReadFile(path)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	data, err := readAll(file, limit)
+	return data, errors.Join(err, file.Close())
+}
+
+func readAll(reader io.Reader, limit int) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(reader, int64(limit)+1))
+	if len(data) > limit {
+		return nil, errTooLarge
+	}
+	return data, err
 }

@@ -69,6 +69,7 @@ func annotated(document *manifest.Document, annotation string) bool {
 	return err == nil && yamlnode.Get(root, "metadata", "annotations", annotation) != nil
 }
 
+// ancestorIsHelm looks for Helm among this many ancestors of the process. Known is false if they cannot be listed.
 func ancestorIsHelm(generations int) (helm, known bool) {
 	pid := os.Getppid()
 	for generation := range generations {
@@ -85,8 +86,8 @@ func ancestorIsHelm(generations int) (helm, known bool) {
 	return false, true
 }
 
-// isHelm takes helm3 and helm.exe, but not helmfile. Terraform's Helm provider
-// embeds Helm 3, and Linux cuts its name short.
+// isHelm is true for names such as helm3 and helm.exe, but not helmfile. It is also true for
+// Terraform's Helm provider, which embeds Helm 3, and whose name Linux cuts to 15 bytes.
 func isHelm(executable string) bool {
 	rest, ok := strings.CutPrefix(strings.ToLower(executable), "helm")
 	return ok && (rest == "" || !unicode.IsLetter(rune(rest[0]))) ||

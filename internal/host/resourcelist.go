@@ -51,7 +51,8 @@ func (l *ResourceList) config() *yaml.Node {
 	return yamlnode.Get(l.envelope, "functionConfig")
 }
 
-// Admit refuses an object whose root has another functionConfig than Rules gave, since that would be ignored.
+// Admit refuses a ResourceList whose functionConfig is not the one that Rules returned, since its rules
+// would be ignored. That happens when it is one of several documents or files, and l is then nil.
 func (l *ResourceList) Admit(object *manifest.Object, root *yaml.Node) error {
 	config := yamlnode.Get(root, "functionConfig")
 	if !isResourceList(root) || yamlnode.IsNull(config) && yamlnode.IsNull(l.config()) || yamlnode.Equal(config, l.config()) {
@@ -80,7 +81,7 @@ func (l *ResourceList) Answer(plan *transform.Plan, failed bool) error {
 	return l.document.EditEnvelope(manifest.Addition{Field: "results", Count: len(results), Build: build}, failed)
 }
 
-// resultNode goes by way of JSON, which is many times faster than kyaml's encoder.
+// resultNode encodes a result by way of JSON, which is many times faster than kyaml's encoder.
 func resultNode(result *fn.Result) (*yaml.Node, error) {
 	text, err := json.Marshal(result)
 	if err != nil {

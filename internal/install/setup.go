@@ -2,6 +2,7 @@
 package install
 
 import (
+	"cmp"
 	"debug/buildinfo"
 	"errors"
 	"fmt"
@@ -55,16 +56,15 @@ func executableName(name string) string {
 	return name
 }
 
-// installPlugin writes files into dir, in order, and lists them on out.
+// installPlugin writes files into dir, in order, lists them on out, and ends with the advice.
 // It writes none if dir is a link, or if any would replace something that is not ours.
-func installPlugin(out io.Writer, dir string, files ...pluginFile) error {
-	if err := refuseLink(dir); err != nil {
-		return err
-	}
+func installPlugin(out io.Writer, advice, dir string, files ...pluginFile) error {
+	err := refuseLink(dir)
 	for _, file := range files {
-		if err := file.checkReplaceable(); err != nil {
-			return err
-		}
+		err = cmp.Or(err, refuseLink(file.path), file.checkReplaceable())
+	}
+	if err != nil {
+		return err
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return fmt.Errorf("cannot create the plugin's directory: %w", err)
@@ -77,7 +77,8 @@ func installPlugin(out io.Writer, dir string, files ...pluginFile) error {
 			return err
 		}
 	}
-	return nil
+	_, err = io.WriteString(out, advice)
+	return err
 }
 
 func refuseLink(path string) error {
@@ -88,9 +89,6 @@ func refuseLink(path string) error {
 }
 
 func (f pluginFile) checkReplaceable() error {
-	if err := refuseLink(f.path); err != nil {
-		return err
-	}
 	info, err := os.Lstat(f.path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):

@@ -55,7 +55,7 @@ func Helm(out io.Writer, version string) error {
 func askHelm(args ...string) (string, error) {
 	helm := cmp.Or(os.Getenv("HELM_BIN"), "helm")
 	answer, err := exec.Command(helm, args...).Output()
-	if exit := new(exec.ExitError); errors.As(err, &exit) {
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		return "", fmt.Errorf("`%s %s` failed with %w: %s", helm, strings.Join(args, " "), err, bytes.TrimSpace(exit.Stderr))
 	}
 	if err != nil {
@@ -95,14 +95,11 @@ func installHelmPlugin(out io.Writer, pluginsPath, version string) error {
 		isOurs:  isTolerateManifest,
 	}
 	// The manifest goes last, because it is what makes the directory a plugin.
-	if err := installPlugin(out, dir, binary, manifest); err != nil {
-		return err
-	}
-	_, err = io.WriteString(out, helmSetupAdvice)
-	return err
+	return installPlugin(out, helmSetupAdvice, dir, binary, manifest)
 }
 
-// helmPluginDir prefers the place of a plugin that already has our name, since two of one name stop Helm from loading any.
+// helmPluginDir returns where to install. If a plugin already has our name, that is its
+// directory, since two plugins of one name stop Helm from loading any.
 func helmPluginDir(pluginsPath string) (string, error) {
 	roots := slices.DeleteFunc(filepath.SplitList(pluginsPath), func(root string) bool { return root == "" })
 	if len(roots) == 0 {
@@ -139,7 +136,8 @@ func helmPluginsWithOurName(roots []string) ([]string, error) {
 	return dirs, nil
 }
 
-// refuseForeignFiles accepts only what an interrupted setup leaves, since uninstalling deletes the whole directory.
+// refuseForeignFiles refuses a directory that holds anything but the remains of an
+// interrupted setup, since `helm plugin uninstall` would later delete all of it.
 func refuseForeignFiles(dir string) error {
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, os.ErrNotExist) {

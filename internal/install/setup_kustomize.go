@@ -33,11 +33,7 @@ func Kustomize(out io.Writer) error {
 		binary.path = runnable
 		files = append(files, binary)
 	}
-	if err := installPlugin(out, dir, files...); err != nil {
-		return err
-	}
-	_, err = fmt.Fprintf(out, kustomizeSetupAdvice, removeCommand(files...))
-	return err
+	return installPlugin(out, fmt.Sprintf(kustomizeSetupAdvice, removeCommand(files...)), dir, files...)
 }
 
 // kustomizePluginHome follows kustomize, which reads only the first of its candidates that exists.

@@ -32,8 +32,8 @@ func (e *Error) Error() string {
 }
 
 func located(file, object string, err error) error {
-	var syntax *yamltext.SyntaxError
-	if !errors.As(err, &syntax) {
+	syntax, ok := errors.AsType[*yamltext.SyntaxError](err)
+	if !ok {
 		return err
 	}
 	return &Error{File: file, Line: syntax.Line, Object: object, Message: syntax.Message, unrendered: syntax.Unrendered}
@@ -44,7 +44,7 @@ func isUnrendered(err error) bool {
 	return ok && fault.unrendered
 }
 
-// nameOf leaves out what is too long to be a kind or a name.
+// nameOf names an object in a message, leaving out a kind or name that is too long to be one.
 func nameOf(kind, name string) string {
 	const longest = 253
 	if kind == "" || len(kind) > longest {
@@ -62,8 +62,8 @@ func guessName(text []byte) string {
 	return nameOf(guessField(text, "kind", false), cmp.Or(guessField(metadata, "name", true), guessField(metadata, "generateName", true)))
 }
 
-// guessField finds a key in YAML or JSON and returns the word after it. It takes the
-// first, or else the one on the least indented line.
+// guessField finds a key in YAML or JSON that does not parse, and returns the word after it.
+// Of several it takes the first if first is set, and otherwise the one on the least indented line.
 func guessField(text []byte, key string, first bool) (value string) {
 	least := len(text)
 	for _, line := range yamltext.Lines(text) {

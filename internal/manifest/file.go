@@ -34,12 +34,8 @@ func Load(name string, data []byte) (*File, error) {
 	if err != nil {
 		return nil, located(name, "", err)
 	}
-	sources = withoutHelmReport(sources)
-	documents := make([]Document, len(sources))
-	file.Documents = make([]*Document, len(sources))
-	for i, source := range sources {
-		documents[i] = Document{file: file, source: source}
-		file.Documents[i] = &documents[i]
+	for _, source := range withoutHelmReport(sources) {
+		file.Documents = append(file.Documents, &Document{file: file, source: source})
 	}
 	return file, nil
 }

@@ -20,8 +20,8 @@ type Object struct {
 
 func (o *Object) isItem() bool { return o.source.Within != yamltext.Stream }
 
-// Parse returns the object as it was loaded, with lines counted in the file. An item
-// comes as the only one of its List, which may say what type it has. Each call parses afresh.
+// Parse returns the object as it was loaded, with lines counted in the file. An item comes wrapped in its List, as
+// the only item, because a typed List such as a PodList gives its items their kind. Each call parses afresh.
 func (o *Object) Parse() (*yaml.Node, error) {
 	if !o.isItem() {
 		return o.parse()

@@ -11,17 +11,16 @@ type header struct{ apiVersion, kind string }
 
 func (h header) isObject() bool { return h.apiVersion != "" && h.kind != "" }
 
-// peek reads apiVersion and kind from the lines of a block mapping that start at
-// the margin. If it is sure, a parser finds these values or none.
+// peek reads apiVersion and kind without parsing, from the unindented lines of a block
+// mapping. If it is sure, a parser would find either these values or no such fields.
 //
-// Such a line may also lie inside a quoted string or a flow collection. But then
-// the real key is either a second line like it, or written in a way that is not
-// plain, and both leave the peek unsure.
+// A line that looks like `kind: X` could lie inside a quoted string or brackets. Any real
+// kind is then a second such line, or a key that is not plain text. Both make peek unsure.
 func peek(source yamltext.Source) (found header, sure bool) {
 	if source.JSON || !startsPlainKey(source.Text[0]) {
 		return header{}, false
 	}
-	justRead := false
+	justRead := false // An indented line straight after one of the two fields would continue its value.
 	for _, line := range yamltext.Lines(source.Text) {
 		if len(line) == 0 || !justRead && line[0] == ' ' || yamltext.SkipSpace(line, 0) == len(line) {
 			continue
@@ -29,9 +28,10 @@ func peek(source yamltext.Source) (found header, sure bool) {
 		if !startsPlainKey(line[0]) && (justRead || !yamltext.StartsItem(line)) {
 			return header{}, false
 		}
-		field, rest := found.fieldOf(line)
-		justRead = field != nil
-		if field == nil {
+		key, rest, hasColon := bytes.Cut(line, []byte(":"))
+		field := found.field(string(bytes.TrimRight(key, " \t")))
+		justRead = hasColon && field != nil
+		if !justRead {
 			continue
 		}
 		value := simpleValue(rest)
@@ -40,22 +40,18 @@ func peek(source yamltext.Source) (found header, sure bool) {
 		}
 		*field = value
 	}
-	// One without the other may be a workload with a line out of place.
+	// A document with only one of the two may be a damaged workload, so it must be parsed.
 	return found, (found.apiVersion == "") == (found.kind == "")
 }
 
-// fieldOf returns the field that a line sets, if any, and what follows the colon.
-func (h *header) fieldOf(line []byte) (*string, []byte) {
-	field := &h.kind
-	rest, ok := bytes.CutPrefix(line, []byte("kind"))
-	if !ok {
-		field = &h.apiVersion
-		rest, ok = bytes.CutPrefix(line, []byte("apiVersion"))
+func (h *header) field(key string) *string {
+	switch key {
+	case "apiVersion":
+		return &h.apiVersion
+	case "kind":
+		return &h.kind
 	}
-	if value, hasColon := bytes.CutPrefix(bytes.TrimLeft(rest, " \t"), []byte(":")); ok && hasColon {
-		return field, value
-	}
-	return nil, nil
+	return nil
 }
 
 func startsPlainKey(c byte) bool {

@@ -34,8 +34,7 @@ func Scan[T any](files []*File, filter Filter, visit func(o *Object, root *yaml.
 	for _, file := range files {
 		documents = append(documents, file.Documents...)
 	}
-	s := scanner[T]{Filter: filter, visit: visit}
-	results, err := Each(documents, s.scan)
+	results, err := Each(documents, scanner[T]{filter, visit}.scan)
 	if err == nil {
 		err = requireObjects(files)
 	}
@@ -96,7 +95,7 @@ func (s scanner[T]) scanItems(d *Document) ([]T, error) {
 	})
 }
 
-// headerIsOutsideStrings reports whether nothing opens a string or a flow collection ahead of the peeked lines.
+// headerIsOutsideStrings reports whether the lines that peek read are certainly fields: no quote or bracket comes ahead of them.
 func headerIsOutsideStrings(text []byte) bool {
 	last := max(bytes.Index(text, []byte("\nkind:")), bytes.Index(text, []byte("\napiVersion:")))
 	return last >= 0 && !bytes.ContainsAny(text[:last], `"'[{`)
@@ -116,10 +115,10 @@ func (f Filter) mayPass(d *Document, err error) bool {
 	return text[0] != '{' && !d.Contains("kind:") && !d.Contains("apiVersion")
 }
 
-// isWord is false for a guess that took in a stray character, and so hides what was meant.
+// isWord reports whether a guessed kind or apiVersion is free of stray characters, which could disguise a wanted one.
 func isWord(text string) bool { return simpleValue([]byte(" "+text)) == text }
 
-// isObject does not ask for an apiVersion: what lacks one is for the cluster to refuse.
+// isObject reports whether the root has a kind. A missing apiVersion is left for the cluster to refuse.
 func isObject(root *yaml.Node) bool { return yamlnode.Text(yamlnode.Get(root, "kind")) != "" }
 
 // requireObjects refuses a file that is only text, such as a web page, and input that has content but no object at all.
@@ -139,7 +138,8 @@ func requireObjects(files []*File) error {
 	return first
 }
 
-// lacksObject looks closely at a file in which Scan has seen no certain object. Its error is nil if there is one, or no content.
+// lacksObject parses a file in which Scan has seen no object. It returns an error if the file has content
+// but no object. IsText then says that the content starts with prose, or with something that does not parse.
 func (f *File) lacksObject() (isText bool, lack error) {
 	for _, d := range f.Documents {
 		if f.hasObject.Load() {

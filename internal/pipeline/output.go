@@ -41,7 +41,7 @@ func (r *Run) Print(w io.Writer, plan *transform.Plan, failed bool) (printed boo
 	case r.list != nil:
 		said := *plan
 		if len(r.config.Checks) == 0 {
-			said.Findings = nil // Only a report asked for these.
+			said.Findings = nil // Without spec.check, the findings were made for --report alone.
 		}
 		err = r.list.Answer(&said, failed)
 	case failed:

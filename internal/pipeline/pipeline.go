@@ -121,8 +121,8 @@ type visited[T any] struct {
 	edited bool
 }
 
-// process holds an object's nodes only while it works on that object. Where
-// workloads depend on each other, that costs a second parse.
+// process plans the run and, unless edit is nil, returns what edit makes of each object. It holds an object's
+// nodes only while it works on that object, so where workloads depend on each other it parses each twice.
 func process[T any](r *Run, edit editor[T]) ([]T, *transform.Plan, error) {
 	if edit != nil && len(r.config.Rules) == 0 && len(r.config.Checks) == 0 {
 		return nil, nil, errNoRules

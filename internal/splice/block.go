@@ -69,12 +69,13 @@ func (s *splicer) appendAheadOfOpenScalar(m matched) {
 	m.entries[len(m.entries)-1] = moved
 }
 
-// mayEndInBlockScalar asks the original too, since new fields may have gone ahead of its last.
+// mayEndInBlockScalar reports whether a kept entry's text may end in a block scalar. It looks at the original
+// value too, because appendAheadOfOpenScalar can leave that last in the text when it is not last in the tree.
 func mayEndInBlockScalar(old *yaml.Node, e matchedEntry) bool {
 	return e.origin != fresh && (e.endsInBlockScalar() || entryOf(old, e.origin).endsInBlockScalar())
 }
 
-// endsOpen reports whether an entry ends in a block scalar that a usual line break does not follow.
+// endsOpen reports whether an entry ends in a block scalar with no LF or CR after it.
 func (s *splicer) endsOpen(collection *yaml.Node, i int) bool {
 	if !entryOf(collection, i).endsInBlockScalar() {
 		return false
@@ -122,12 +123,13 @@ func (s *splicer) chunkText(old *yaml.Node, e matchedEntry, style layout) string
 	start := s.chunkStart(old, e.origin, style.indent)
 	text := s.changed(start, s.chunkEnd(old, e.origin, style.indent), old, e.origin, e.value, style)
 	if s.nextLine(start) == start {
-		return style.eol + strings.Repeat(" ", style.indent) + text
+		return style.lineBreak() + text
 	}
 	return text
 }
 
-// chunkStart returns the entry's own start for a first entry that shares its line with a dash, or opens the document.
+// chunkStart returns where an entry's chunk starts. If the first entry shares its line with
+// a dash or opens the document, there is no line break to start at, so that is the entry itself.
 func (s *splicer) chunkStart(collection *yaml.Node, i, indent int) int {
 	if i > 0 {
 		return s.chunkEnd(collection, i-1, indent)
@@ -139,8 +141,8 @@ func (s *splicer) chunkStart(collection *yaml.Node, i, indent int) int {
 	return s.commentsAbove(start, 0)
 }
 
-// chunkEnd takes in the comment lines below an entry that are indented further
-// than it, and lines indented with tabs, which may be valid only after this entry.
+// chunkEnd returns where an entry's chunk ends. It takes in the comment lines below that are indented
+// further than the entry, and lines indented with tabs, which may be valid only after this entry.
 func (s *splicer) chunkEnd(collection *yaml.Node, i, indent int) int {
 	end := s.lineEnd(s.entryEnd(collection, i))
 	for _, indentEnd := range s.tabbedLines(end) {
@@ -165,6 +167,7 @@ func (s *splicer) commentsAbove(at, floor int) int {
 	return end
 }
 
+// commentsApart returns the comments above an entry that a blank line sets apart from it.
 func (s *splicer) commentsApart(collection *yaml.Node, i, indent int) string {
 	if i == 0 {
 		return ""

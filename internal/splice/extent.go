@@ -1,7 +1,6 @@
 package splice
 
 import (
-	"bytes"
 	"strings"
 	"unicode/utf8"
 
@@ -29,8 +28,6 @@ func isBlank(node *yaml.Node) bool {
 func hasProperties(node *yaml.Node) bool {
 	return node.Anchor != "" || node.Style&yaml.TaggedStyle != 0
 }
-
-func samePlace(a, b *yaml.Node) bool { return a.Line == b.Line && a.Column == b.Column }
 
 func entryCount(collection *yaml.Node) int {
 	if collection.Kind == yaml.MappingNode {
@@ -66,7 +63,7 @@ func lastLeaf(node *yaml.Node) *yaml.Node {
 // properties returns the end of a node's anchor and tag, or its start if it has none.
 func (t *text) properties(node *yaml.Node) int {
 	end := t.start(node)
-	if len(node.Content) > 0 && samePlace(node, node.Content[0]) {
+	if len(node.Content) > 0 && node.Line == node.Content[0].Line && node.Column == node.Content[0].Column {
 		return end
 	}
 	anchor, tag := node.Anchor != "", true
@@ -86,7 +83,7 @@ func (t *text) properties(node *yaml.Node) int {
 	}
 }
 
-// isBareTag knows the tag "!", which the parser does not record.
+// isBareTag reports whether the word at an offset is the tag "!", which the parser does not record.
 func (t *text) isBareTag(at int) bool {
 	word := string(t.bytes[at:t.wordEnd(at)])
 	return word == "!" || word == "!<!>"
@@ -125,8 +122,8 @@ func (t *text) end(node *yaml.Node) int {
 	return end
 }
 
-// follow finds the last visible character of a scalar without escapes, whose text
-// and value differ only in white space. It also counts the value's line breaks after that.
+// follow steps through a scalar's text and value together, which without escapes differ only in white
+// space. It returns the end of the last visible character, and how many line breaks the value has after that.
 func (t *text) follow(at int, value string) (end, breaks int) {
 	for i, r := range value {
 		switch r {
@@ -157,7 +154,7 @@ func (t *text) blockScalarEnd(node *yaml.Node) int {
 	return at
 }
 
-// entryStart returns the closing bracket for the entry after a flow collection's last.
+// entryStart returns where entry i starts. In brackets, i may be the number of entries, for the closing bracket.
 func (t *text) entryStart(collection *yaml.Node, i int) int {
 	if i == 0 {
 		if t.isBracketed(collection) {
@@ -195,5 +192,3 @@ func (t *text) colonEnd(collection, key *yaml.Node) (end int, found bool) {
 	}
 	return colon + 1, true
 }
-
-func isBlankLine(line []byte) bool { return len(bytes.TrimLeft(line, " \t")) == 0 }

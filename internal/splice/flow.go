@@ -24,7 +24,7 @@ func cutComma(part string) (rest string, found bool) {
 	return part[:at] + part[at+1:], true
 }
 
-// gapBefore takes the number of entries for the gap ahead of the closing bracket.
+// gapBefore returns the gap ahead of entry i, or ahead of the closing bracket if i is the number of entries.
 func (s *splicer) gapBefore(collection *yaml.Node, i int) gap {
 	g := gap{end: s.entryStart(collection, i)}
 	if i > 0 {
@@ -64,7 +64,7 @@ func (s *splicer) spliceFlow(m matched, style layout) {
 		text.WriteString(moved)
 	}
 	closing := j.join(after, count)
-	if last := m.entries[len(m.entries)-1].value; !isCollection(last) && !style.endsPlainText(closing) && closing[0] != ',' {
+	if last := m.entries[len(m.entries)-1].value; !isCollection(last) && !style.mayFollowPlainText(closing) && closing[0] != ',' {
 		closing, _ = cutComma(closing)
 		closing = "," + closing
 		if isBlank(last) {
@@ -80,7 +80,7 @@ type joiner struct {
 	*splicer
 	old     *yaml.Node
 	closing gap
-	// first and between lead an entry that brings no comments of its own.
+	// first and between are the white space ahead of the first entry and of later ones, unless they bring comments.
 	first, between string
 	entryStyle     layout
 }
@@ -106,7 +106,8 @@ func (s *splicer) joinerOf(old *yaml.Node, style layout) joiner {
 	return j
 }
 
-// join returns the text between the entry that gap after followed and the entry, or closing bracket, at index next.
+// join returns the text between two entries that are now neighbours. After is the index of the original gap
+// behind the left one, and next that of the gap ahead of the right one or the closing bracket. Either may be fresh.
 func (j joiner) join(after, next int) string {
 	count := entryCount(j.old)
 	if after == next && after != fresh {

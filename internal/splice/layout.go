@@ -35,7 +35,7 @@ type layout struct {
 	json bool
 }
 
-// outerLayout is the layout ahead of the root. An item of a block list starts with that list as its example.
+// outerLayout is the layout to start from. For an item of a block list, new lists are indented like that list.
 func outerLayout(source yamltext.Source, root *yaml.Node) layout {
 	l := layout{step: 2, listIndent: unknown, dashWidth: 2, colon: ": ", json: source.JSON}
 	l.anyList = sync.OnceValues(func() (entry, bool) { return blockListIn(root, true) })
@@ -48,7 +48,7 @@ func outerLayout(source yamltext.Source, root *yaml.Node) layout {
 	return l
 }
 
-// space follows a comma.
+// space is what to write after a comma: a blank, unless the document is compact JSON.
 func (l layout) space() string {
 	if strings.HasSuffix(l.colon, " ") {
 		return " "
@@ -56,10 +56,12 @@ func (l layout) space() string {
 	return ""
 }
 
-// endsPlainText reports whether the white space may follow unquoted text. Inside a block, the parser refuses a tab there.
-func (l layout) endsPlainText(space string) bool { return !l.inBlock || !strings.Contains(space, "\t") }
+// mayFollowPlainText reports whether the white space may come after unquoted text. Inside a block, the parser refuses a tab there.
+func (l layout) mayFollowPlainText(space string) bool {
+	return !l.inBlock || !strings.Contains(space, "\t")
+}
 
-// under learns from a field whose value is a block collection.
+// under returns the layout with the indentation that a field shows, if its value is a block collection.
 func (l layout) under(e entry) layout {
 	if e.key == nil || !isBlock(e.value) {
 		return l
@@ -112,7 +114,7 @@ func blockListIn(node *yaml.Node, deep bool) (entry, bool) {
 	return entry{}, false
 }
 
-// withListIndent looks through the whole document when no list lay on the way.
+// withListIndent sets listIndent from any list in the document, if none has been seen on the way down.
 func (l layout) withListIndent() layout {
 	if l.listIndent == unknown {
 		if list, ok := l.anyList(); ok {
@@ -140,7 +142,7 @@ func (s *splicer) flowLayout(collection *yaml.Node, l layout) layout {
 	return s.fieldLayout(collection, l)
 }
 
-// fieldLayout learns from the first field of a flow mapping.
+// fieldLayout takes the quoting of keys and the spacing of colons from the first field of a flow mapping.
 func (s *splicer) fieldLayout(mapping *yaml.Node, l layout) layout {
 	if mapping.Kind != yaml.MappingNode || len(mapping.Content) == 0 {
 		return l

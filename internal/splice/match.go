@@ -14,11 +14,11 @@ type matched struct {
 type matchedEntry struct {
 	entry
 	origin int
-	// rewritten counts the original entries up to the one that this writes anew, if it does.
+	// rewritten is 1 more than the index of the original entry that this one replaces in full, or else 0.
 	rewritten int
 }
 
-// match knows an entry by its position, which an edited copy inherits.
+// match finds each edited entry in the original by its line and column, which an edited copy keeps.
 func (s *splicer) match(old, edited *yaml.Node) matched {
 	m := matched{old, make([]matchedEntry, entryCount(edited))}
 	var byPlace map[[2]int]int

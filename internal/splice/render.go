@@ -15,74 +15,41 @@ import (
 // longestKey is a little under the length from which the parser needs a key marked with "?".
 const longestKey = 1000
 
-// inline writes a node in flow style.
-func (l layout) inline(node *yaml.Node) string {
-	var out strings.Builder
-	l.writeInline(&out, node)
-	return out.String()
-}
+// blockEntry writes an entry on new lines, starting with a line break.
+func (l layout) blockEntry(e entry) string { return l.lineBreak() + l.blockEntryInPlace(e) }
 
-func (l layout) flowEntry(e entry) string {
-	var out strings.Builder
-	l.writeFlowEntry(&out, e)
-	return out.String()
-}
+func (l layout) lineBreak() string { return l.eol + strings.Repeat(" ", l.indent) }
 
-// blockEntry writes an entry on new lines.
-func (l layout) blockEntry(e entry) string {
-	var out strings.Builder
-	l.writeLine(&out)
-	l.writeBlockEntry(&out, e)
-	return out.String()
-}
-
-// value writes what follows an entry's colon or dash: head on the same line, body on new ones.
-func (l layout) value(e entry) (head, body string) {
-	var out strings.Builder
-	l.writeValue(&out, e)
-	if text := out.String(); !l.flow && isBlock(e.value) {
-		if at := strings.Index(text, l.eol); at >= 0 {
-			return text[:at], text[at:]
-		}
-	}
-	return out.String(), ""
-}
-
-func (l layout) writeLine(out *strings.Builder) {
-	out.WriteString(l.eol)
-	for range l.indent {
-		out.WriteByte(' ')
-	}
-}
-
-func (l layout) writeBlockEntry(out *strings.Builder, e entry) {
+// blockEntryInPlace writes an entry from its dash or key on.
+func (l layout) blockEntryInPlace(e entry) string {
 	if e.key == nil {
-		out.WriteByte('-')
-		l.writeValue(out, e)
-		return
+		return "-" + l.value(e)
 	}
 	l.json = false
-	if key := l.key(e.key); len(key) > longestKey {
-		out.WriteString("? " + key)
-		l.writeLine(out)
-	} else {
-		out.WriteString(key)
+	key := l.key(e.key)
+	if len(key) > longestKey {
+		key = "? " + key + l.lineBreak()
 	}
-	out.WriteByte(':')
-	l.writeValue(out, e)
+	return key + ":" + l.value(e)
 }
 
-func (l layout) writeValue(out *strings.Builder, e entry) {
-	if l.flow || !isBlock(e.value) || e.key == nil && l.flowItems {
-		if e.key == nil && !l.flow {
-			out.WriteString(strings.Repeat(" ", l.dashWidth-2))
-		}
-		out.WriteByte(' ')
-		l.writeInline(out, e.value)
-		return
+// splitValue returns what value writes in two parts: head for the line of the colon or dash, and body for new lines.
+func (l layout) splitValue(e entry) (head, body string) {
+	text := l.value(e)
+	if at := strings.Index(text, l.eol); at >= 0 && !l.flow && isBlock(e.value) {
+		return text[:at], text[at:]
 	}
-	if hasProperties(e.value) {
-		out.WriteString(" " + properties(e.value))
+	return text, ""
+}
+
+// value writes what follows an entry's colon or dash.
+func (l layout) value(e entry) string {
+	gap := " "
+	if e.key == nil && !l.flow {
+		gap = strings.Repeat(" ", l.dashWidth-1)
+	}
+	if l.flow || !isBlock(e.value) || e.key == nil && l.flowItems {
+		return gap + l.inline(e.value)
 	}
 	l.flowItems = false
 	switch {
@@ -94,70 +61,65 @@ func (l layout) writeValue(out *strings.Builder, e entry) {
 		l = l.withListIndent()
 		l.indent += l.listIndent
 	}
-	for i := range entryCount(e.value) {
-		if i == 0 && e.key == nil && !hasProperties(e.value) {
-			out.WriteString(strings.Repeat(" ", l.dashWidth-1))
-		} else {
-			l.writeLine(out)
-		}
-		l.writeBlockEntry(out, entryOf(e.value, i))
+	lineBreak := l.lineBreak()
+	entries := strings.Join(eachEntry(e.value, l.blockEntryInPlace), lineBreak)
+	switch {
+	case hasProperties(e.value):
+		return " " + properties(e.value) + lineBreak + entries
+	case e.key == nil:
+		return gap + entries
 	}
+	return lineBreak + entries
 }
 
-func (l layout) writeInline(out *strings.Builder, node *yaml.Node) {
+func eachEntry(collection *yaml.Node, write func(entry) string) []string {
+	texts := make([]string, entryCount(collection))
+	for i := range texts {
+		texts[i] = write(entryOf(collection, i))
+	}
+	return texts
+}
+
+// inline writes a node in flow style.
+func (l layout) inline(node *yaml.Node) string {
+	prefix := ""
 	if hasProperties(node) {
-		out.WriteString(properties(node) + " ")
+		prefix = properties(node) + " "
 	}
 	switch node.Kind {
 	case yaml.AliasNode:
-		out.WriteString("*" + node.Value)
+		return prefix + "*" + node.Value
 	case yaml.MappingNode:
-		l.writeBrackets(out, node, '{', '}')
+		return prefix + "{" + l.insideBrackets(node) + "}"
 	case yaml.SequenceNode:
-		l.writeBrackets(out, node, '[', ']')
-	default:
-		out.WriteString(l.scalar(node))
+		return prefix + "[" + l.insideBrackets(node) + "]"
 	}
+	return prefix + l.scalar(node)
 }
 
-func (l layout) writeBrackets(out *strings.Builder, collection *yaml.Node, opening, closing byte) {
-	if !l.endsPlainText(l.newline + l.unit) {
+func (l layout) insideBrackets(collection *yaml.Node) string {
+	l.flow = true
+	if len(collection.Content) == 0 || l.newline == "" || !l.mayFollowPlainText(l.newline+l.unit) {
 		l.newline = ""
+		return strings.Join(eachEntry(collection, l.flowEntry), ","+l.space())
 	}
-	inner := l
-	inner.flow = true
-	if l.newline != "" {
-		inner.newline += l.unit
-	}
-	out.WriteByte(opening)
-	for i := range entryCount(collection) {
-		if i > 0 {
-			out.WriteByte(',')
-		}
-		out.WriteString(inner.newline)
-		if i > 0 && inner.newline == "" {
-			out.WriteString(l.space())
-		}
-		inner.writeFlowEntry(out, entryOf(collection, i))
-	}
-	if len(collection.Content) > 0 {
-		out.WriteString(l.newline)
-	}
-	out.WriteByte(closing)
+	closing := l.newline
+	l.newline += l.unit
+	return l.newline + strings.Join(eachEntry(collection, l.flowEntry), ","+l.newline) + closing
 }
 
-func (l layout) writeFlowEntry(out *strings.Builder, e entry) {
-	if e.key != nil {
-		key, colon := l.key(e.key), l.colon
-		if len(key) > longestKey && !l.json {
-			out.WriteString("? ")
-		}
-		if !strings.HasSuffix(key, `"`) {
-			colon = ": "
-		}
-		out.WriteString(key + colon)
+func (l layout) flowEntry(e entry) string {
+	if e.key == nil {
+		return l.inline(e.value)
 	}
-	l.writeInline(out, e.value)
+	key, colon := l.key(e.key), l.colon
+	if len(key) > longestKey && !l.json {
+		key = "? " + key
+	}
+	if !strings.HasSuffix(key, `"`) {
+		colon = ": "
+	}
+	return key + colon + l.inline(e.value)
 }
 
 func (l layout) key(key *yaml.Node) string {

@@ -4,7 +4,6 @@ package splice
 
 import (
 	"bytes"
-	"strings"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
@@ -66,11 +65,12 @@ func (s *splicer) changed(start, end int, parent *yaml.Node, i int, edited *yaml
 	inner := Shifted(s.patches[mark:], -start)
 	s.patches = s.patches[:mark]
 	if !inOrder(inner, end-start) {
-		return "" // The comparison in Rewrite reports this.
+		return "" // Verification then refuses the result.
 	}
 	return string(Patched(s.bytes[start:end], inner))
 }
 
+// writtenAlike reports whether the old node's text can stand for the edited one as it is.
 func writtenAlike(old, edited *yaml.Node) bool {
 	switch {
 	case old == edited:
@@ -148,13 +148,12 @@ func (s *splicer) replace(parent *yaml.Node, i int, edited *yaml.Node, style lay
 	switch {
 	case end > lead && inline && !ownLines:
 		s.overwrite(start, end, style.inline(edited))
-	case end > lead && !inline && old.key == nil && start <= s.lineEnd(lead) && isBlankLine(s.bytes[end:s.lineEnd(end)]):
-		head, body := style.value(entry{value: edited})
-		s.put(lead, end, head+body)
+	case end > lead && !inline && old.key == nil && start <= s.lineEnd(lead) && s.skipBlanks(end) == s.lineEnd(end):
+		s.put(lead, end, style.value(entry{value: edited}))
 	default:
-		head, body := style.value(entry{old.key, edited})
+		head, body := style.splitValue(entry{old.key, edited})
 		if old.key == nil && !inline && !hasProperties(edited) {
-			head, body = "", style.eol+strings.Repeat(" ", style.indent+1)+head+body
+			head, body = "", style.lineBreak()+" "+head+body
 		}
 		s.put(lead, lead, head)
 		end = s.removeValue(old.value, start, end, ownLines)
@@ -163,7 +162,7 @@ func (s *splicer) replace(parent *yaml.Node, i int, edited *yaml.Node, style lay
 		}
 	}
 	if !style.flow {
-		// The parser takes such lines after plain text, but not after what replaces it.
+		// The parser allows tabs in the blank lines after unquoted text, but perhaps not after the new value.
 		for start, end := range s.tabbedLines(s.lineEnd(end)) {
 			s.put(start, end, "")
 		}
@@ -177,7 +176,7 @@ func (s *splicer) overwrite(start, end int, text string) {
 	s.put(start, end, text)
 }
 
-// removeValue returns where the removal ended.
+// removeValue removes a value's text, and with ownLines the lines that it fills. It returns where the removal ended.
 func (s *splicer) removeValue(value *yaml.Node, start, end int, ownLines bool) int {
 	if !ownLines {
 		if start < end {

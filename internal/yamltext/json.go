@@ -20,7 +20,7 @@ func (s Source) parseJSON() (*yaml.Node, error) {
 	return r.value(s.depth())
 }
 
-// next moves to the next value or closing bracket. In valid JSON, commas and colons say nothing new.
+// next moves to the next value or closing bracket. The JSON is known to be valid, so commas and colons are skipped like blanks.
 func (r *jsonReader) next() byte {
 	for ; ; r.at++ {
 		switch c := r.text[r.at]; c {

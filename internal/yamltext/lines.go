@@ -77,7 +77,7 @@ func Lines(text []byte) iter.Seq2[int, []byte] {
 	}
 }
 
-// hasUnusualBreak looks for a break other than LF and CRLF, which alone can be found at memory speed.
+// hasUnusualBreak reports whether the text has a line break other than LF and CRLF. If not, a fast search for LF finds every line.
 func hasUnusualBreak(text []byte) bool {
 	for _, first := range []byte{'\r', 0xC2, 0xE2} {
 		for rest := text; ; rest = rest[1:] {

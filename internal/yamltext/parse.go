@@ -131,7 +131,7 @@ func (s Source) parseYAML() (*yaml.Node, error) {
 	return root.Content[0], nil
 }
 
-// finisher counts lines in the stream, and refuses what the parser lets through but Helm and kubectl do not.
+// finisher shifts each node's line to count from the start of the stream, and refuses what the parser lets through but Helm and kubectl do not.
 type finisher struct {
 	shift int
 	// open holds the anchored nodes around the current one.

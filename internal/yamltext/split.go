@@ -11,7 +11,7 @@ const maxDocuments = 2_000_000
 // Nesting tells a document from an item.
 type Nesting uint8
 
-// What a Source can stand in.
+// A Source is a document of a stream, an item after a dash, or an item between brackets.
 const (
 	Stream Nesting = iota
 	BlockList
@@ -28,7 +28,7 @@ type Source struct {
 	// Head is the comments between the last document marker and Text.
 	Head []byte
 	JSON bool
-	// Within is what the text stands in. An item of a block list starts with its line, dash included.
+	// Within tells a document from an item. The Text of an item of a block list starts with its indentation and dash.
 	Within Nesting
 	// Margin is the indentation of the line on which an item in brackets starts. For an item of a
 	// block list, it is the list's first line without the indentation of its key.
@@ -70,7 +70,7 @@ type splitter struct {
 	line    int
 	// head, start and startLine describe the open document. Start is negative until it has content.
 	head, start, startLine int
-	// directives is where the open document ends if only directives follow up to a marker, or negative.
+	// directives is where the latest run of %YAML and %TAG lines starts, or negative. If a marker comes next, they belong to its document.
 	directives     int
 	tags, nextTags []byte
 }
@@ -105,7 +105,7 @@ func (s *splitter) read(lineStart int, line []byte) {
 	}
 }
 
-// isMarker also takes a comment straight after the marker, as kubectl does.
+// isMarker reports whether a line starts or ends a document. Like kubectl, it takes "---#" for a marker and a comment.
 func isMarker(line []byte) bool {
 	if !hasPrefix(line, "---") && !hasPrefix(line, "...") {
 		return false
@@ -113,7 +113,7 @@ func isMarker(line []byte) bool {
 	return len(line) == 3 || line[3] == ' ' || line[3] == '\t' || hasPrefix(line, "---#")
 }
 
-// isDirective leaves out a line that could be the end of a quoted string.
+// isDirective reports whether a line is a %YAML or %TAG directive. One with a quote is not, since it could end a string.
 func isDirective(line []byte) bool {
 	if !hasPrefix(line, "%YAML") && !hasPrefix(line, "%TAG") {
 		return false

@@ -70,8 +70,8 @@ func (s Source) pasteDamage(fault int) string {
 	return ""
 }
 
-// faultLine finds the shortest run of lines that fails in the same way. The
-// parser itself names the start of the enclosing block, often the line before, or no line.
+// faultLine finds the faulty line as the end of the shortest start of the text that fails in the same way.
+// The line that the parser reports is often that of the enclosing block, or the one before, or missing.
 func (s Source) faultLine(fault error, reported int) int {
 	const affordable = 2 << 20
 	if len(s.Text) > affordable {
