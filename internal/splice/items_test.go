@@ -47,3 +47,13 @@ func TestSplicingAnItemEqualsSplicingItsList(t *testing.T) {
 		t.Errorf("only %d Lists could be cut", compared)
 	}
 }
+
+func TestAnItemInBracketsIsIndentedByTheStepOfItsList(t *testing.T) {
+	list := load(t, "items: [\n   {\n   a: 1\n   }\n]\n")
+	d := &document{source: yamltext.CutList(list.documents[0].source).Items[0]}
+	list.documents[0] = d
+	rewrite(t, d, parse(t, d), []yamlnode.ListEdit{{Path: pathOf("t"), Items: []yamlnode.Item{item(yamlnode.New, "k", "v")}}})
+	if got, want := string(list.bytes()), "items: [\n   {\n   a: 1,\n   t: [\n      {\n         k: v\n      }\n   ]\n   }\n]\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -37,7 +37,7 @@ type layout struct {
 
 // outerLayout is the layout to start from. For an item of a block list, new lists are indented like that list.
 func outerLayout(source yamltext.Source, root *yaml.Node) layout {
-	l := layout{step: 2, listIndent: unknown, dashWidth: 2, colon: ": ", json: source.JSON}
+	l := layout{step: 2, listIndent: unknown, dashWidth: 2, unit: source.Step, colon: ": ", json: source.JSON}
 	l.anyList = sync.OnceValues(func() (entry, bool) { return blockListIn(root, true) })
 	if source.Within == yamltext.BlockList {
 		l.inBlock, l.listIndent = true, bytes.IndexByte(source.Margin, '-')

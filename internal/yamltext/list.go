@@ -35,6 +35,7 @@ func CutList(document Source) *List {
 		start = len("---")
 	}
 	if root := SkipSpace(text, start); hasPrefix(text[root:], "{") {
+		c.noteStep(root)
 		c.cutBracketedRoot(root + 1)
 	} else {
 		c.cutBlockRoot()
@@ -88,6 +89,16 @@ func (c *cutter) add(start, end int, within Nesting) {
 	item := c.document
 	item.Text, item.Offset, item.Line, item.Within, item.Margin = item.Text[start:end], item.Offset+start, c.line, within, c.margin
 	c.items = append(c.items, item)
+}
+
+// noteStep records for the items how much further than a bracket's line the next line is indented.
+func (c *cutter) noteStep(bracket int) {
+	text := c.document.Text
+	lineOf := func(at int) int { return bytes.LastIndexByte(text[:at], '\n') + 1 }
+	outer, inner := lineOf(bracket), lineOf(SkipSpace(text, min(bracket+1, len(text))))
+	if step, ok := bytes.CutPrefix(indentation(text[inner:], " \t"), indentation(text[outer:], " \t")); ok && len(step) > 0 {
+		c.document.Step = string(step)
+	}
 }
 
 func indentation(line []byte, blanks string) []byte {
@@ -170,6 +181,7 @@ func (c *cutter) cutBracketedRoot(at int) {
 // cutBrackets gives up on a list that holds anything but mappings.
 func (c *cutter) cutBrackets(at int) {
 	text := c.document.Text
+	c.noteStep(at)
 	for separator := "["; hasPrefix(text[at:], separator); separator = "," {
 		start := SkipSpace(text, at+1)
 		end := bracketsEnd(text, start)

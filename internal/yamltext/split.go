@@ -33,6 +33,8 @@ type Source struct {
 	// Margin is the indentation of the line on which an item in brackets starts. For an item of a
 	// block list, it is the list's first line without the indentation of its key.
 	Margin []byte
+	// Step is one level of indentation in the brackets around an item, or "" if they show none.
+	Step string
 	// tags is the document's %TAG directives, a line each.
 	tags string
 }
