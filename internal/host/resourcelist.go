@@ -51,7 +51,8 @@ func (l *ResourceList) config() *yaml.Node {
 	return yamlnode.Get(l.envelope, "functionConfig")
 }
 
-// Admit refuses an object whose root has another functionConfig than Rules gave, since that would be ignored.
+// Admit refuses a ResourceList whose functionConfig is not the one that Rules returned, since its rules
+// would be ignored. That happens when it is one of several documents or files, and l is then nil.
 func (l *ResourceList) Admit(object *manifest.Object, root *yaml.Node) error {
 	config := yamlnode.Get(root, "functionConfig")
 	if !isResourceList(root) || yamlnode.IsNull(config) && yamlnode.IsNull(l.config()) || yamlnode.Equal(config, l.config()) {
@@ -63,29 +64,24 @@ func (l *ResourceList) Admit(object *manifest.Object, root *yaml.Node) error {
 // Answer adds the plan's results to those that came in. After a failed gate it also
 // drops the items: kpt can show and save the results, but gets no objects.
 func (l *ResourceList) Answer(plan *transform.Plan, failed bool) error {
-	if failed {
-		if err := l.document.DropItems(); err != nil {
-			return err
+	var results fn.Results
+	// Results that are no list follow an older draft of the format, which current hosts neither send nor read.
+	if incoming := yamlnode.Get(l.envelope, "results"); yamlnode.IsNull(incoming) || yamlnode.IsList(incoming) {
+		var earlier fn.Results
+		if incoming != nil {
+			// What does not fit the SDK's type is no result of ours, and so cannot be repeated.
+			_ = incoming.Decode(&earlier)
 		}
+		results = kptfn.ResultsAfter(earlier, plan)
 	}
-	incoming := yamlnode.Get(l.envelope, "results")
-	if !yamlnode.IsNull(incoming) && !yamlnode.IsList(incoming) {
-		// An older draft of the format, which current hosts neither send nor read.
+	if len(results) == 0 && !failed {
 		return nil
 	}
-	var earlier fn.Results
-	if incoming != nil {
-		// What does not fit the SDK's type is no result of ours, and so cannot be repeated.
-		_ = incoming.Decode(&earlier)
-	}
-	results := kptfn.ResultsAfter(earlier, plan)
-	if len(results) == 0 {
-		return nil
-	}
-	return l.document.Append("results", len(results), func(i int) (*yaml.Node, error) { return resultNode(results[i]) })
+	build := func(i int) (*yaml.Node, error) { return resultNode(results[i]) }
+	return l.document.EditEnvelope(manifest.Addition{Field: "results", Count: len(results), Build: build}, failed)
 }
 
-// resultNode goes by way of JSON, which is many times faster than kyaml's encoder.
+// resultNode encodes a result by way of JSON, which is many times faster than kyaml's encoder.
 func resultNode(result *fn.Result) (*yaml.Node, error) {
 	text, err := json.Marshal(result)
 	if err != nil {
