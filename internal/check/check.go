@@ -2,6 +2,8 @@
 package check
 
 import (
+	"cmp"
+
 	"github.com/tolerate-fn/tolerate/internal/placement"
 	"github.com/tolerate-fn/tolerate/internal/toleration"
 	"github.com/tolerate-fn/tolerate/internal/workload"
@@ -35,11 +37,12 @@ type Result struct {
 	Fits []*placement.Fit
 }
 
-// fault is what a definition's test finds. Path is set only by the test of an object.
+// fault is what a definition's test finds. Its path and line are set only where they are not its subject's.
 type fault struct {
 	message string
 	fix     Fix
 	path    yamlnode.Path
+	line    int
 }
 
 // trial is a subject with what the tests need to know of the rest of the run.
@@ -76,7 +79,9 @@ func Run(subjects []Subject, cluster *placement.Cluster) Result {
 			}
 			for _, fault := range faults {
 				fault.fix.target = names.target(w)
-				result.Findings = append(result.Findings, Finding{definition.ID, definition.severityFor(w), w.Object, w.Path, fault.message, fault.fix, i})
+				object := w.Object
+				object.Line = cmp.Or(fault.line, object.Line)
+				result.Findings = append(result.Findings, Finding{definition.ID, definition.severityFor(w), object, w.Path, fault.message, fault.fix, i})
 			}
 		}
 	}

@@ -30,6 +30,7 @@ type scenario struct {
 func scenarios() []scenario {
 	everything := []string{"tolerates-cordon warning", "never-evicted warning", "tolerates-everything info"}
 	invalid, lacks := []string{"invalid-toleration error"}, []string{"hook-lacks-tolerations warning"}
+	stray := []string{"misplaced-field warning"}
 	nowhere, evicted := []string{"unschedulable error"}, []string{"evicted warning"}
 	web := object("Deployment", "web", "tolerations: ["+dedicated+"]")
 	return []scenario{
@@ -55,13 +56,37 @@ func scenarios() []scenario {
 		{name: "covered with the same time", manifests: tolerating("Deployment", "{key: a, operator: Exists}, {key: a, value: b, effect: NoExecute}")},
 		{name: "wrong case", manifests: tolerating("Deployment", "{key: a, operator: exists, effect: noschedule}"), want: invalid, says: "replace: [a:NoSchedule]"},
 		{name: "unquoted value", manifests: tolerating("Deployment", "{key: a, value: true}"), want: invalid, says: `value: "true"`},
-		{name: "misspelt key is no blanket", manifests: tolerating("Deployment", "{kye: a, operator: Exists},"+dedicated), want: invalid, says: "replace: [dedicated=infra:NoSchedule]"},
+		{name: "misspelt key is no blanket", manifests: tolerating("Deployment", "{kye: a, operator: Exists},"+dedicated), want: invalid, says: "replace: [{key: a, operator: Exists}, dedicated=infra:NoSchedule]"},
 		{
 			name: "many invalid entries", manifests: tolerating("Deployment", strings.Repeat("{key: a, effect: noschedule},", 30)),
 			want: slices.Repeat(invalid, 20), says: "later ones are invalid too",
 		},
 		{name: "a blanket twice", manifests: tolerating("Pod", blanket+","+blanket), want: everything[2:], says: "remove: [{operator: Exists}]"},
 		{name: "not a list", manifests: object("Deployment", "app", "tolerations: text"), nodes: []string{"a:NoSchedule"}, want: invalid, says: "is a string"},
+		{name: "quoted seconds", manifests: tolerating("Deployment", `{key: a, value: true, effect: NoExecute, tolerationSeconds: "300"}`), want: invalid, says: "effect: NoExecute, tolerationSeconds: 300}"},
+		{name: "needless seconds", manifests: tolerating("Deployment", "{key: a, operator: Exists, effect: NoSchedule, tolerationSeconds: 0}"), want: invalid, says: "replace: [a:NoSchedule]"},
+		{name: "misspelt effect field", manifests: tolerating("Deployment", "{value: true, key: a, efect: NoSchedule}"), want: invalid, says: "replace: [a=true:NoSchedule]"},
+		{name: "unknown field", manifests: tolerating("Deployment", "{taint: a, operator: Exists}"), want: invalid, says: "replace: []\n  # this leaves out"},
+		{name: "list in a list", manifests: tolerating("Deployment", "["+dedicated+"]"), want: invalid, says: "replace: [dedicated=infra:NoSchedule]"},
+		{name: "mapping alone", manifests: object("Deployment", "app", "tolerations: "+dedicated), want: invalid, says: "replace: [dedicated=infra:NoSchedule]"},
+		{name: "list as text", manifests: object("Deployment", "app", "tolerations: '["+dedicated+"]'"), want: invalid, says: "replace: [dedicated=infra:NoSchedule]"},
+		{name: "empty mapping", manifests: object("Deployment", "app", "tolerations: {}"), want: invalid, says: "replace: []"},
+		{name: "beside the template", manifests: "{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {template: {spec: {}}, tolerations: [" + dedicated + "]}}", want: stray, says: "spec.tolerations is outside the pod spec"},
+		{name: "in a container", manifests: object("DaemonSet", "app", "containers: [{nodeSelector: {spot: true}}]"), want: stray, says: `nodeSelector: {spot: "true"}`},
+		{name: "under affinity", manifests: object("Pod", "app", "affinity: {tolerations: ["+dedicated+"]}"), want: stray, says: "add: [dedicated=infra:NoSchedule]"},
+		{name: "misspelt field", manifests: object("Hook", "app", "Toleration: ["+dedicated+"]"), want: stray, says: "hook: any}\n  add: [dedicated=infra:NoSchedule]"},
+		{name: "written twice", manifests: object("Deployment", "app", "nodeSelector: {a: b, c: d}, nodeSelector: {c: e}"), want: stray, says: "nodeSelector: {a: b}"},
+		{name: "written twice alike", manifests: object("Deployment", "app", "tolerations: ["+dedicated+"], tolerations: ["+dedicated+"]")},
+		{name: "selector not indented", manifests: object("Deployment", "app", "nodeSelector: null, pool: batch, hostname: h"), want: stray, says: "nodeSelector: {pool: batch}"},
+		{name: "toleration not indented", manifests: object("Deployment", "app", "tolerations: null, key: a, value: b, effect: NoSchedule"), want: stray, says: "add: [a=b:NoSchedule]"},
+		{
+			name: "affinity not indented", want: stray, says: `nodeAffinity: "a in (b,c),!d"`,
+			manifests: object("Deployment", "app", "affinity: null, "+required("{matchExpressions: [{key: a, operator: In, values: [b, c]}, {key: d, operator: DoesNotExist}]}")),
+		},
+		{name: "pod affinity astray", manifests: object("Deployment", "app", "podAntiAffinity: {a: b}"), want: stray, says: "mend the chart"},
+		{name: "stray contradicts the pod", manifests: object("Deployment", "app", "nodeselector: {a: b}, affinity: {"+required("{matchExpressions: [{key: a, operator: DoesNotExist}]}")+"}"), want: stray, says: "mend the chart"},
+		{name: "anchor that the pod merges", manifests: "{x: &x {tolerations: [{key: a}]}, apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {<<: *x}}"},
+		{name: "Skip is no hook", manifests: web + strings.Replace(object("Hook", "never", ""), "helm.sh/hook: pre-upgrade", "argocd.argoproj.io/hook: Skip", 1)},
 		{name: "hook lacks", manifests: web + object("DaemonSet", "agent", "") + object("Hook", "migrate", ""), want: lacks, says: "add: [dedicated=infra:NoSchedule]"},
 		{name: "hook lacks what a wider entry shares", manifests: tolerating("StatefulSet", "{key: dedicated, operator: Exists}") + web + object("Hook", "migrate", ""), want: lacks},
 		{name: "nothing shared", manifests: web + object("Deployment", "other", "") + object("Hook", "migrate", "")},

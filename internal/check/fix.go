@@ -1,9 +1,14 @@
 package check
 
 import (
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/tolerate-fn/tolerate/internal/nodeselect"
 	"github.com/tolerate-fn/tolerate/internal/terminal"
 	"github.com/tolerate-fn/tolerate/internal/toleration"
 	"github.com/tolerate-fn/tolerate/internal/workload"
@@ -29,6 +34,10 @@ type Fix struct {
 	target  target
 	action  action
 	entries []toleration.Entry
+	// labels is a `nodeSelector`, and conditions a `nodeAffinity`.
+	unpin      []string
+	labels     map[string]string
+	conditions nodeselect.Conditions
 
 	kind  workload.Object
 	paths []workload.Pattern
@@ -39,7 +48,7 @@ type Fix struct {
 // Section returns the list in a rules file that the fix is an item of, or "" if it is only advice.
 func (f Fix) Section() string {
 	switch {
-	case f.action != "":
+	case f.actions() != nil:
 		return RulesSection
 	case f.paths != nil:
 		return CustomKindsSection
@@ -47,12 +56,40 @@ func (f Fix) Section() string {
 	return ""
 }
 
+func (f Fix) actions() []string {
+	var lines []string
+	if f.action != "" {
+		lines = append(lines, string(f.action)+":"+writeList(f.entries, writeEntry))
+	}
+	if len(f.unpin) > 0 {
+		lines = append(lines, "unpin:"+writeList(f.unpin, scalar))
+	}
+	if len(f.labels) > 0 {
+		labels := convert(slices.Sorted(maps.Keys(f.labels)), func(key string) string { return scalar(key) + ": " + scalar(f.labels[key]) })
+		lines = append(lines, "nodeSelector: {"+strings.Join(labels, ", ")+"}")
+	}
+	if len(f.conditions) > 0 {
+		lines = append(lines, "nodeAffinity: "+scalar(strings.Join(convert(f.conditions, writeCondition), ",")))
+	}
+	return lines
+}
+
+// writeCondition writes a valid requirement as part of a label selector.
+func writeCondition(r corev1.NodeSelectorRequirement) string {
+	values := strings.Join(r.Values, ",")
+	return map[corev1.NodeSelectorOperator]string{
+		corev1.NodeSelectorOpIn: r.Key + " in (" + values + ")", corev1.NodeSelectorOpNotIn: r.Key + " notin (" + values + ")",
+		corev1.NodeSelectorOpExists: r.Key, corev1.NodeSelectorOpDoesNotExist: "!" + r.Key,
+		corev1.NodeSelectorOpGt: r.Key + ">" + values, corev1.NodeSelectorOpLt: r.Key + "<" + values,
+	}[r.Operator]
+}
+
 // String writes the fix as YAML, or the advice as a sentence.
 func (f Fix) String() string {
 	var text string
 	switch f.Section() {
 	case RulesSection:
-		text = "- " + f.target.String() + "\n  " + string(f.action) + ":" + writeList(f.entries, writeEntry)
+		text = "- " + f.target.String() + "\n  " + strings.Join(f.actions(), "\n  ")
 	case CustomKindsSection:
 		text = "- kind: " + scalar(f.kind.Kind) + "\n  group: " + scalar(f.kind.Group()) +
 			"\n  paths:" + writeList(f.paths, func(path workload.Pattern) string { return scalar(path.String()) })

@@ -43,6 +43,12 @@ func planWith(t testing.TB, finding transform.Finding, roots []*yaml.Node, optio
 	return plan
 }
 
+// sameObject leaves the line out, since a stray field has its own.
+func sameObject(a, b transform.Object) bool {
+	a.Line = b.Line
+	return a == b
+}
+
 // tryFixes requires each fix that can be pasted to clear its finding and touch
 // no other workload. It returns how many it tried.
 func tryFixes(t *testing.T, manifests string, options transform.Options) (tried int) {
@@ -55,7 +61,7 @@ func tryFixes(t *testing.T, manifests string, options transform.Options) (tried 
 		tried++
 		fixed := planWith(t, finding, roots, options)
 		if slices.ContainsFunc(fixed.Findings, func(left transform.Finding) bool {
-			return left.ID == finding.ID && left.Object == finding.Object && left.FieldPath == finding.FieldPath
+			return left.ID == finding.ID && sameObject(left.Object, finding.Object) && left.FieldPath == finding.FieldPath
 		}) {
 			t.Errorf("%s of %s outlives its fix:\n%s", finding.ID, finding.Object, finding.Fix)
 		}
@@ -63,7 +69,7 @@ func tryFixes(t *testing.T, manifests string, options transform.Options) (tried 
 		for _, workload := range fixed.Workloads() {
 			reached = reached || workload.FieldPath == finding.FieldPath
 			// No selector tells apart two objects of one kind that have no names.
-			same := workload.Object == finding.Object || workload.Object.Name+finding.Object.Name == ""
+			same := sameObject(workload.Object, finding.Object) || workload.Object.Name+finding.Object.Name == ""
 			if workload.Changed && (!same || workload.FieldPath != finding.FieldPath) {
 				t.Errorf("the fix for %s also changes %s at %s:\n%s", finding.Object, workload.Object, workload.FieldPath, finding.Fix)
 			}

@@ -14,8 +14,12 @@ import (
 // invalidTolerations stops after a few entries, since each finding's fix repeats the whole list.
 func invalidTolerations(t trial) []fault {
 	const mostFaults = 20
-	if w := t.Workload; w.Malformed != "" {
-		return found(w.Path.String()+" "+w.Malformed, Fix{advice: "mend the manifest, or the chart value behind it; no rule can edit this field"})
+	if w := t.Workload; t.Malformed != "" {
+		fix := mend(replace, w.Damage.Meant)
+		if w.Damage.Blocked {
+			fix = Fix{advice: "mend the manifest, or the chart value behind it; no rule can edit this field"}
+		}
+		return found(w.Path.String()+" "+t.Malformed, fix)
 	}
 	list := t.Tolerations
 	var faults []fault
@@ -29,7 +33,7 @@ func invalidTolerations(t trial) []fault {
 			break
 		}
 		if faults == nil {
-			mending = mend(list)
+			mending = mend(replace, list)
 		}
 		message := fmt.Sprintf("the API server will refuse toleration %d, %s: %s", i+1, describe(entry), entry.Flaw)
 		faults = append(faults, fault{message: message, fix: mending})

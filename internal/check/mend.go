@@ -37,34 +37,20 @@ func retimed(list []toleration.Entry, taint corev1.Taint, seconds *int64) tolera
 	return entry
 }
 
-// mend returns the rule that rewrites a list without its flaws.
-func mend(list []toleration.Entry) Fix {
-	rule := Fix{action: replace}
+// mend returns the rule that puts in what the entries were meant to be.
+func mend(action action, list []toleration.Entry) Fix {
+	rule := Fix{action: action}
 	for _, entry := range list {
-		entry, sound := corrected(entry)
-		if !sound {
+		if entry.Flaw != nil && entry.Flaw.Meant == nil {
 			rule.advice = "this leaves out what could not be corrected; put in what was meant"
-		} else if !slices.ContainsFunc(rule.entries, entry.SameIdentity) {
+			continue
+		}
+		if entry.Flaw != nil {
+			entry = toleration.Entry{Toleration: *entry.Flaw.Meant}
+		}
+		if !slices.ContainsFunc(rule.entries, entry.SameIdentity) {
 			rule.entries = append(rule.entries, entry)
 		}
 	}
 	return rule
-}
-
-// corrected mends only a flaw that leaves no doubt about the meaning. Guessing
-// at a misspelt field, say, could turn the entry into a blanket.
-func corrected(entry toleration.Entry) (mended toleration.Entry, sound bool) {
-	if entry.Flaw == nil {
-		return entry, true
-	}
-	if entry.Flaw.Cause == toleration.Unreadable {
-		return entry, false
-	}
-	mended.Toleration = entry.Toleration
-	mended.Operator = corev1.TolerationOperator(toleration.Spell(string(entry.Operator), toleration.Operators()))
-	mended.Effect = corev1.TaintEffect(toleration.Spell(string(entry.Effect), toleration.Effects()))
-	if mended.TolerationSeconds != nil && mended.Effect == "" {
-		mended.Effect = corev1.TaintEffectNoExecute
-	}
-	return mended, len(toleration.Validate(mended.Toleration)) == 0
 }

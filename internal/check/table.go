@@ -12,6 +12,12 @@ const (
 	Info    = "info"
 )
 
+// The IDs of the findings that a rewrite gives as warnings.
+const (
+	InvalidToleration   = "invalid-toleration"
+	InvalidNodeSelector = "invalid-node-selector"
+)
+
 // Definition is one kind of finding.
 type Definition struct {
 	ID, Severity string
@@ -29,9 +35,13 @@ type Definition struct {
 // Definitions lists the findings in the order in which a workload gets them.
 // `make generate` writes the schema's IDs and the manual's table from it.
 var Definitions = []Definition{{
-	ID: "invalid-toleration", Severity: Error, ofWorkload: invalidTolerations,
+	ID: InvalidToleration, Severity: Error, ofWorkload: invalidTolerations,
 	When:   "The API server would refuse an entry, or `tolerations` is not a list of mappings. At most 20 are reported for one list",
-	Remedy: "Replaces the list. It corrects letter case, missing quotes and seconds without an effect, and leaves out any other invalid entry",
+	Remedy: "Replaces the list with [what was meant](#what-a-fix-keeps)",
+}, {
+	ID: "misplaced-field", Severity: Warning, ofWorkload: misplaced,
+	When:   "In a built-in kind, `tolerations`, `nodeSelector` or `affinity` is outside the pod spec, misspelt or written twice; or an empty one is followed by fields that no pod has",
+	Remedy: "Gives the pod what the field says, which clears the finding. The field itself stays",
 }, {
 	ID: "tolerates-cordon", Severity: Warning, ofWorkload: onCordonedNode,
 	When:   "The pod can be scheduled onto a cordoned node, so drains loop and hooks hang",
@@ -66,7 +76,7 @@ var Definitions = []Definition{{
 	Remedy: "Tolerates that taint for ever",
 }, {
 	ID: "unknown-workload", Severity: Info, ofObject: unreached,
-	When:   "An unknown kind, or a string in a ConfigMap, holds tolerations or a pod template",
+	When:   "Tolerations or a pod template are where no rule reaches: in an unknown kind or field, a string, a setting or a Secret",
 	Remedy: "Declares the [custom kind](custom-resources.md). No rule reaches into a string",
 }}
 

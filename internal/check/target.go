@@ -61,7 +61,9 @@ func (t target) String() string {
 	field(true, "kind", regexp.QuoteMeta(t.Kind))
 	field(len(t.alike.namespaces) > 1, "namespace", regexp.QuoteMeta(t.Namespace))
 	field(true, "name", cmp.Or(regexp.QuoteMeta(t.Name), "^$"))
-	field(t.alike.path, "fieldPath", t.Path.String())
+	// Under Helm 3, which withholds hooks, this makes the rule fail and say so.
+	field(t.Hooks != nil, "hook", workload.AnyHook)
+	field(t.alike.path || !t.Decides(t.Tolerations), "fieldPath", t.Path.String())
 	return "match: {" + strings.Join(fields, ", ") + "}" + t.exclusion()
 }
 

@@ -1,6 +1,7 @@
 package check_test
 
 import (
+	"encoding/base64"
 	"fmt"
 	"strings"
 	"testing"
@@ -14,6 +15,10 @@ func widget(body string) string {
 
 func configMap(text string) string {
 	return fmt.Sprintf("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: c}\ndata: {pod.yaml: %q}\n", text)
+}
+
+func secret(padding string) string {
+	return "{apiVersion: v1, kind: Secret, data: {job: " + base64.StdEncoding.EncodeToString([]byte(padding+"tolerations: [{key: hunter2}]")) + "}}"
 }
 
 type hidingPlace struct{ name, manifest, wantPath string }
@@ -33,6 +38,18 @@ func hidingPlaces() []hidingPlace {
 		{"YAML in a string", configMap("spec:\n  tolerations:\n  - key: a\n"), inString},
 		{"JSON in a string", configMap(`{"containers": [{"image": "i"}]}`), inString},
 		{"template in a string", configMap("spec:\n  {{- if .On }}\n  tolerations:\n  {{- end }}\n  a: b\n"), inString},
+		{"setting in a string", configMap("taint-toleration: other=x:NoSchedule\n"), inString},
+		{"empty setting", configMap("taint-toleration: ''\nenable-tolerations: true\n"), ""},
+		{"templated value", configMap("spec:\n  tolerations: {{ toJson .T }}\n"), inString},
+		{"properties", configMap("pod.tolerations=a:NoSchedule\n# b.tolerations=c\n"), inString},
+		{"commented out", configMap("a = 1\n# b.tolerations=c\n"), ""},
+		{"setting as a key", "{apiVersion: v1, kind: ConfigMap, data: {CSI_TOLERATIONS: '- key: a'}}", "data.CSI_TOLERATIONS"},
+		{"string in a custom resource", widget("spec: {values: 'tolerations: [{key: a}]'}"), "spec.values"},
+		{"variable", object("Pod", "p", "containers: [{image: i, env: [{name: JOB_TOLERATIONS, value: a}]}]"), "spec.containers[0].env[0].value"},
+		{"flag", object("Pod", "p", "containers: [{image: i, args: [--not-ready-toleration-seconds=5, --tolerations=a]}]"), "spec.containers[0].args[1]"},
+		{"Secret", secret(""), "data.job"}, {"Secret, a byte on", secret("\n"), "data.job"}, {"Secret, two bytes on", secret("\n\n"), "data.job"},
+		{"Secret's stringData", "{apiVersion: v1, kind: Secret, stringData: {job: 'tolerations: [{key: hunter2}]'}}", "stringData.job"},
+		{"field of a known kind", "{apiVersion: monitoring.coreos.com/v1, kind: Prometheus, spec: {tolerations: [], newer: {tolerations: [{key: a}]}}}", "spec.newer.tolerations"},
 		{"prose in a string", configMap("note: mind the tolerations of all containers\n"), ""},
 	}
 }
@@ -43,11 +60,14 @@ func TestUnreached(t *testing.T) {
 			var got string
 			for _, finding := range check.InObject(resources(t, test.manifest)[0]) {
 				got += finding.Path.String()
+				if strings.Contains(finding.Message+finding.Fix.String(), "hunter2") {
+					t.Errorf("a Secret's content is printed: %+v", finding)
+				}
 			}
 			if got != test.wantPath {
 				t.Errorf("found %q, want %q", got, test.wantPath)
 			}
-			if got != "" && !check.MayHide(func(text string) bool { return strings.Contains(test.manifest, text) }) {
+			if got != "" && !check.MayHide(resources(t, test.manifest)[0].Kind, func(text string) bool { return strings.Contains(test.manifest, text) }) {
 				t.Error("MayHide would have skipped this document")
 			}
 		})

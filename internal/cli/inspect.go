@@ -125,6 +125,7 @@ func (a *app) check(flags *checkFlags, args []string) error {
 	}
 	// What fails a spec.check stays in sight, as it would stop any host too.
 	plan.Findings = slices.DeleteFunc(plan.Findings, func(f transform.Finding) bool { return !f.Fatal && slices.Contains(skipped, f.ID) })
+	plan.Warnings = slices.DeleteFunc(plan.Warnings, func(w transform.Warning) bool { return w.Finding != "" })
 	if err := a.show(plan, flags.output, render.Findings); err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"github.com/tolerate-fn/tolerate/internal/terminal"
 	"github.com/tolerate-fn/tolerate/internal/workload"
 	"github.com/tolerate-fn/tolerate/internal/yamlnode"
 )
@@ -111,5 +112,5 @@ func encode(node *yaml.Node) ([]byte, error) {
 	var text bytes.Buffer
 	encoder := yaml.NewEncoder(&text)
 	err := errors.Join(encoder.Encode(node), encoder.Close())
-	return text.Bytes(), err
+	return []byte(terminal.SafeQuoted(text.String())), err
 }

@@ -26,7 +26,7 @@ type Pod struct {
 
 // PodOf returns the pod that a workload makes with this scheduling, or nil if that is not known.
 func PodOf(w *workload.Workload, scheduling workload.Scheduling) *Pod {
-	if w.Malformed != "" || !w.Decides(scheduling.Tolerations) {
+	if scheduling.Malformed != "" || !w.Decides(scheduling.Tolerations) {
 		return nil
 	}
 	list := scheduling.Tolerations

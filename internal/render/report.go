@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/tolerate-fn/tolerate/internal/nodeselect"
+	"github.com/tolerate-fn/tolerate/internal/terminal"
 	"github.com/tolerate-fn/tolerate/pkg/transform"
 )
 
@@ -111,7 +112,7 @@ func (s *jsonStream) encode(value any) string {
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
 	s.err = cmp.Or(s.err, encoder.Encode(value))
-	return string(bytes.TrimSpace(encoded.Bytes()))
+	return terminal.SafeQuoted(string(bytes.TrimSpace(encoded.Bytes())))
 }
 
 // fields encodes a struct without its braces.

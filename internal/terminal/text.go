@@ -49,20 +49,25 @@ func Or(words []string) string {
 // Suggest gives the way out after an unknown word: the choice that was probably
 // meant, or else all of them.
 func Suggest(word string, choices []string) string {
-	const longestWorthComparing = 100
-	best, bestDistance := "", min(len(word)/3+1, 3)+1
-	if len(word) <= longestWorthComparing {
-		for _, choice := range choices {
-			distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(choice))
-			if distance < bestDistance {
-				best, bestDistance = choice, distance
-			}
-		}
-	}
-	if best != "" {
+	if best := Nearest(word, choices, 3); best != "" {
 		return "did you mean " + strconv.Quote(best) + "?"
 	}
 	return "use " + Or(choices)
+}
+
+// Nearest returns the choice that is at most so many slips from the word, fewer for a short word, or "". Letter case is no slip.
+func Nearest(word string, choices []string, slips int) string {
+	const longestWorthComparing = 100
+	best, bestDistance := "", min(len(word)/3+1, slips)+1
+	if len(word) > longestWorthComparing {
+		return ""
+	}
+	for _, choice := range choices {
+		if distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(choice)); distance < bestDistance {
+			best, bestDistance = choice, distance
+		}
+	}
+	return best
 }
 
 // Abridge joins the first few texts and counts the rest.

@@ -72,7 +72,7 @@ func (e Entry) SameSeconds(other Entry) bool {
 
 // Same reports whether the entries mean the same to a cluster.
 func (e Entry) Same(other Entry) bool {
-	return e.SameIdentity(other) && e.SameSeconds(other) && (e.Flaw == other.Flaw || e.Flaw != nil && other.Flaw != nil && *e.Flaw == *other.Flaw)
+	return e.SameIdentity(other) && e.SameSeconds(other) && (e.Flaw == other.Flaw || e.Flaw != nil && other.Flaw != nil && e.Flaw.Error() == other.Flaw.Error())
 }
 
 // SameList reports whether the lists hold the same entries in the same order.

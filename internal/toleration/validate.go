@@ -36,29 +36,20 @@ func (e Entry) NeedsGate() bool {
 // Flaw is one reason for the API server to refuse a toleration.
 type Flaw struct {
 	Field, Message string
-	Cause          Cause
+	// Meant is the valid toleration that the input's entry was surely meant to be, or nil.
+	Meant *corev1.Toleration
 }
-
-// Cause is the kind of a flaw.
-type Cause uint8
-
-// Only the first two leave all of an entry's fields read.
-const (
-	BadValue   Cause = iota // the fields do not make a valid toleration
-	Unquoted                // text would arrive as a number or a boolean
-	Unreadable              // a field is unknown, or has the wrong type
-)
 
 func (f Flaw) Error() string { return f.Field + ": " + f.Message }
 
 // Validate checks a toleration as the API server does.
 func Validate(t corev1.Toleration) []Flaw {
 	return slices.DeleteFunc([]Flaw{
-		{FieldKey, keyProblem(t.Key), BadValue},
-		{FieldOperator, operatorProblem(t), BadValue},
-		{FieldValue, valueProblem(t), BadValue},
-		{FieldEffect, effectProblem(t.Effect), BadValue},
-		{FieldSeconds, secondsProblem(t), BadValue},
+		{FieldKey, keyProblem(t.Key), nil},
+		{FieldOperator, operatorProblem(t), nil},
+		{FieldValue, valueProblem(t), nil},
+		{FieldEffect, effectProblem(t.Effect), nil},
+		{FieldSeconds, secondsProblem(t), nil},
 	}, func(flaw Flaw) bool { return flaw.Message == "" })
 }
 

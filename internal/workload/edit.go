@@ -29,7 +29,7 @@ func (e *Edits) Apply(root *yaml.Node) (*yaml.Node, error) {
 
 // Add adds the edits that give a workload this scheduling.
 func (e *Edits) Add(w *Workload, after Scheduling) {
-	if !toleration.SameList(w.Tolerations, after.Tolerations) {
+	if !toleration.SameList(w.Tolerations, after.Tolerations) || w.Malformed != after.Malformed {
 		e.others = append(e.others, w.listEdit(after.Tolerations))
 	}
 	if w.Selection.Same(after.Selection) {

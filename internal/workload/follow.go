@@ -60,7 +60,7 @@ func (f *Found) enter(step patternStep, depth int) bool {
 	}
 	f.setLine(node.Line)
 	f.Malformed = fmt.Sprintf("cannot be reached, because %s stands where a mapping belongs; mend the manifest", yamlnode.Describe(node))
-	f.Holder = nil
+	f.Holder, f.Damage = nil, &Damage{Blocked: true}
 	return true
 }
 
@@ -86,6 +86,12 @@ func (r *reader) arrive(resource *Resource, found Found, field string) {
 		}
 		found.setLine(pair.Key.Line)
 		found.Tolerations, found.Malformed = readList(pair.Value)
+		if found.Malformed != "" {
+			found.Damage = &Damage{Empty: yamlnode.IsEmpty(pair.Value), Meant: meantList(pair.Value)}
+		}
+	}
+	if found.Row.BuiltIn && found.Holder != nil {
+		found.Strays = findStrays(found.root, found.Holder, found.Line != 0)
 	}
 	resource.Workloads = append(resource.Workloads, found)
 }

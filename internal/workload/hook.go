@@ -24,6 +24,9 @@ const (
 	NoHook  = "none"
 )
 
+// skipEvent tells Argo CD not to apply an object, which makes it no hook.
+const skipEvent = "Skip"
+
 // HelmEvents lists the events of Helm's hooks.
 func HelmEvents() []string {
 	return []string{
@@ -34,7 +37,7 @@ func HelmEvents() []string {
 
 // events lists the hook events of Helm and of Argo CD.
 func events() []string {
-	return append(HelmEvents(), "PreSync", "Sync", "PostSync", "SyncFail", "PreDelete", "PostDelete", "Skip")
+	return append(HelmEvents(), "PreSync", "Sync", "PostSync", "SyncFail", "PreDelete", "PostDelete", skipEvent)
 }
 
 // HookChoices lists what a selector may ask for.
@@ -49,19 +52,21 @@ func SpellEvent(word string) string {
 	return toleration.Spell(word, events())
 }
 
-func readHooks(annotations *yaml.Node) []string {
-	var events []string
+func readHooks(annotations *yaml.Node) (events []string, skipped bool) {
 	for _, name := range []string{HelmHookAnnotation, argoHookAnnotation} {
 		for word := range strings.SplitSeq(yamlnode.Text(yamlnode.Get(annotations, name)), ",") {
 			if word == "" {
 				continue
 			}
-			if event := SpellEvent(word); event != "" && !slices.Contains(events, event) {
+			switch event := SpellEvent(word); {
+			case event == skipEvent:
+				skipped = true
+			case event != "" && !slices.Contains(events, event):
 				events = append(events, event)
 			}
 		}
 	}
-	return events
+	return events, skipped
 }
 
 // IsHook reports whether the workload fits an event, AnyHook or NoHook.
@@ -71,6 +76,8 @@ func (w *Workload) IsHook(event string) bool {
 		return w.Hooks != nil
 	case NoHook:
 		return w.Hooks == nil
+	case skipEvent:
+		return w.Skipped
 	}
 	return slices.Contains(w.Hooks, event)
 }

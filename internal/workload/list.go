@@ -12,6 +12,16 @@ import (
 	"github.com/tolerate-fn/tolerate/internal/yamlnode"
 )
 
+// Damage is what can be done about a malformed list.
+type Damage struct {
+	// Blocked is set if there is no mapping to hold the list, so that no rule can mend it.
+	Blocked bool
+	// Empty is set for {}, which every action takes for an empty list.
+	Empty bool
+	// Meant holds the tolerations that can be made out in it.
+	Meant []toleration.Entry
+}
+
 func readList(node *yaml.Node) (list []toleration.Entry, malformed string) {
 	const wayOut = "; write each toleration as an item such as `- key: dedicated`"
 	if yamlnode.IsNull(node) {
@@ -36,18 +46,19 @@ func readEntry(item *yaml.Node) toleration.Entry {
 	var entry toleration.Entry
 	var flaws []toleration.Flaw
 	for _, pair := range yamlnode.Pairs(item) {
-		if message, cause := readField(&entry, pair.Name(), yamlnode.Resolve(pair.Value)); message != "" {
-			flaws = append(flaws, toleration.Flaw{Field: terminal.Safe(pair.Name()), Message: message, Cause: cause})
+		if message := readField(&entry, pair.Name(), yamlnode.Resolve(pair.Value)); message != "" {
+			flaws = append(flaws, toleration.Flaw{Field: terminal.Safe(pair.Name()), Message: message})
 		}
 	}
 	flaws = append(flaws, toleration.Validate(entry.Toleration)...)
 	if len(flaws) > 0 {
 		entry.Flaw = &flaws[0]
+		entry.Flaw.Meant = meantEntry(item)
 	}
 	return entry
 }
 
-func readField(t *toleration.Entry, name string, value *yaml.Node) (flaw string, cause toleration.Cause) {
+func readField(t *toleration.Entry, name string, value *yaml.Node) (flaw string) {
 	text := yamlnode.Text(value)
 	switch name {
 	case toleration.FieldKey:
@@ -61,19 +72,19 @@ func readField(t *toleration.Entry, name string, value *yaml.Node) (flaw string,
 	case toleration.FieldSeconds:
 		t.TolerationSeconds = wholeNumber(value)
 		if t.TolerationSeconds == nil && !yamlnode.IsNull(value) {
-			return "must be a whole number, without quotes", toleration.Unreadable
+			return "must be a whole number, without quotes"
 		}
-		return "", cause
+		return ""
 	default:
-		return "unknown field; " + terminal.Suggest(name, toleration.Fields()), toleration.Unreadable
+		return "unknown field; " + terminal.Suggest(name, toleration.Fields())
 	}
 	switch {
 	case yamlnode.IsNull(value) || yamlnode.IsString(value):
-		return "", cause
+		return ""
 	case yamlnode.IsScalar(value):
-		return fmt.Sprintf("%s is not read as a string; write %q", terminal.Safe(text), text), toleration.Unquoted
+		return fmt.Sprintf("%s is not read as a string; write %q", terminal.Safe(text), text)
 	}
-	return "is " + yamlnode.Describe(value) + ", expected a string", toleration.Unreadable
+	return "is " + yamlnode.Describe(value) + ", expected a string"
 }
 
 // wholeNumber takes 3e+06 and 300.0 too: Helm renders large numbers so, and
@@ -90,7 +101,15 @@ func wholeNumber(value *yaml.Node) *int64 {
 // listEdit returns the edit that turns the input's list into the given one, and
 // keeps the nodes of the entries that survive.
 func (w *Workload) listEdit(list []toleration.Entry) yamlnode.ListEdit {
-	edit := yamlnode.ListEdit{Path: slices.Concat(w.Prefix, w.Path), Items: make([]yamlnode.Item, len(list))}
+	path := slices.Concat(w.Prefix, w.Path)
+	if last := len(path) - 1; w.Malformed != "" {
+		anew := yamlnode.List()
+		for _, entry := range list {
+			anew.Content = append(anew.Content, yamlnode.Mapping(EntryFields(entry)...))
+		}
+		return yamlnode.ListEdit{Path: path[:last], Set: []yamlnode.Field{{Key: path[last].Key, Value: anew}}}
+	}
+	edit := yamlnode.ListEdit{Path: path, Items: make([]yamlnode.Item, len(list))}
 	for i, entry := range list {
 		if entry.Position == 0 {
 			edit.Items[i] = yamlnode.Item{Keep: yamlnode.New, Set: EntryFields(entry)}

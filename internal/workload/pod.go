@@ -9,12 +9,14 @@ import (
 // Scheduling is what rules change and checks judge.
 type Scheduling struct {
 	Tolerations []toleration.Entry
-	Selection   nodeselect.Selection
+	// Malformed says why the toleration list cannot be read, if it cannot.
+	Malformed string
+	Selection nodeselect.Selection
 }
 
 // Same reports whether a cluster gets the same from both.
 func (s Scheduling) Same(other Scheduling) bool {
-	return toleration.SameList(s.Tolerations, other.Tolerations) && s.Selection.Same(other.Selection)
+	return toleration.SameList(s.Tolerations, other.Tolerations) && s.Malformed == other.Malformed && s.Selection.Same(other.Selection)
 }
 
 // Pod is what else bears on where a workload's pods run.
@@ -30,10 +32,8 @@ type Pod struct {
 
 // ReadPod fills in the workload's Selection and Pod, which a run that is only about tolerations can do without.
 func (f *Found) ReadPod() {
-	var hostNetwork bool
-	field := yamlnode.Get(f.Holder, "hostNetwork")
 	f.Pod = Pod{
-		HostNetwork:    yamlnode.IsScalar(field) && field.Decode(&hostNetwork) == nil && hostNetwork,
+		HostNetwork:    isTrue(yamlnode.Get(f.Holder, "hostNetwork")),
 		SelectorAbsent: f.absence(f.Row.selectorAbsent), AffinityAbsent: f.absence(f.Row.affinityAbsent),
 		onlyNodeAffinity: f.Row.BuiltIn && len(yamlnode.Pairs(yamlnode.Get(f.Holder, "affinity"))) == 1,
 	}

@@ -80,11 +80,12 @@ func (r *reader) readObject(node *yaml.Node, prefix yamlnode.Path, inherited Obj
 		r.readItems(items, prefix.Key("items"), resource.Object, annotated)
 		return
 	}
-	resource.Listed = listed
+	resource.Listed, resource.LeftAlone = listed, listed && len(rows) == 0
 	for _, row := range rows {
 		if row.Versions == nil || slices.Contains(row.Versions, version) {
-			base := Workload{Object: resource.Object, Row: row, Prefix: prefix, Hooks: readHooks(annotations)}
-			r.follow(&resource, Found{Workload: base, Holder: yamlnode.Resolve(node), root: node}, 0)
+			start := resource.Whole()
+			start.Row = row
+			r.follow(&resource, start, 0)
 		}
 	}
 	r.resources = append(r.resources, resource)

@@ -69,8 +69,14 @@ type Workload struct {
 	// Scheduling is the input's.
 	Scheduling
 	Pod Pod
-	// Malformed says why the list cannot be read or written, if it cannot.
-	Malformed string
+	// Damage is set if the input's list is Malformed.
+	Damage *Damage
+	// Strays holds the scheduling fields of a built-in kind that Kubernetes will not find.
+	Strays []Stray
+	// Skipped is set if Argo CD is told not to apply the object.
+	Skipped bool
+	// Recreated is set if the object has only a generateName, and Suspended if its spec says so.
+	Recreated, Suspended bool
 	// Absent is what an absent or empty list means here.
 	Absent Absence
 	Runs   Runs
@@ -116,14 +122,18 @@ type Resource struct {
 	Node *yaml.Node
 	// Prefix leads from the root to Node.
 	Prefix yamlnode.Path
-	// Listed reports whether the table has the kind, even with no paths.
-	Listed    bool
-	Workloads []Found
+	// Listed reports whether the table has the kind, and LeftAlone whether the rules list it with no paths.
+	Listed, LeftAlone bool
+	Workloads         []Found
 }
 
-// Whole stands for the object itself where a selector needs a workload.
+// Whole has what all of the object's workloads share. It stands for the object where a selector needs a workload.
 func (r Resource) Whole() Found {
-	return Found{Workload: Workload{Object: r.Object, Row: &Row{}, Hooks: readHooks(yamlnode.Get(r.Node, "metadata", "annotations"))}}
+	w := Workload{Object: r.Object, Row: &Row{}, Prefix: r.Prefix}
+	w.Hooks, w.Skipped = readHooks(yamlnode.Get(r.Node, "metadata", "annotations"))
+	w.Recreated = yamlnode.Text(yamlnode.Get(r.Node, "metadata", "name")) == "" && r.Name != ""
+	w.Suspended = isTrue(yamlnode.Get(r.Node, "spec", "suspend"))
+	return Found{Workload: w, Holder: yamlnode.Resolve(r.Node), root: r.Node}
 }
 
 // Found is a workload with the nodes around its list.
@@ -166,4 +176,9 @@ func (r Resource) Labels() map[string]string {
 // Annotations returns the object's own annotations.
 func (r Resource) Annotations() map[string]string {
 	return yamlnode.TextMap(yamlnode.Get(r.Node, "metadata", "annotations"))
+}
+
+func isTrue(node *yaml.Node) bool {
+	var value bool
+	return yamlnode.IsScalar(node) && node.Decode(&value) == nil && value
 }

@@ -65,7 +65,7 @@ type objectFinding struct {
 // Needs reports whether a document of this type is worth parsing for Read.
 // contains searches the document's text.
 func (t *Transformer) Needs(apiVersion, kind string, contains func(text string) bool) bool {
-	return t.table.MayHold(apiVersion, kind) || t.inspects() && check.MayHide(contains)
+	return t.table.MayHold(apiVersion, kind) || t.inspects() && check.MayHide(kind, contains)
 }
 
 // Read finds the workloads of one object, List or ResourceList.
@@ -151,7 +151,7 @@ func (d *Document) Release() {
 	}
 	var kept []subject
 	for i := range d.subjects {
-		if s := &d.subjects[i]; len(s.heldBack)+len(s.omissions) > 0 || len(s.warnings()) > 0 {
+		if s := &d.subjects[i]; len(s.heldBack)+len(s.omissions) > 0 || s.isImmutable() || len(s.warnings()) > 0 {
 			kept = append(kept, *s)
 		}
 	}

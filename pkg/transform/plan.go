@@ -90,6 +90,10 @@ func (gateError) Unwrap() error   { return ErrGate }
 
 // judgeRules adds the warnings and failures that are about the rules themselves.
 func (t *Transformer) judgeRules(plan *Plan, reaches map[*rule]reach) {
+	if t.options.HooksWithheld {
+		plan.Warnings = append(plan.Warnings, Warning{Message: "Helm 3 never sends hooks or tests to a post-renderer, so any that the chart has were " +
+			"neither changed nor checked; to reach them, use Helm 4, helmfile's `transformers` or `tolerate admission-policy`"})
+	}
 	for i := range t.rules {
 		r := &t.rules[i]
 		if slices.ContainsFunc(r.puts(), entry.NeedsGate) {
@@ -117,7 +121,7 @@ func (t *Transformer) idleResponse(r *rule) (functionconfig.IfNoMatch, string) {
 	case t.options.HooksWithheld && r.needsHelmHook():
 		response = functionconfig.Fail
 		message += ", because Helm 3 never sends hooks to a post-renderer. " +
-			"Use Helm 4 or helmfile's `transformers`, or if the chart has no hooks, set " + ignoring
+			"Use Helm 4, helmfile's `transformers` or `tolerate admission-policy`. With such a policy in place, or if the chart has no hooks, set " + ignoring
 	case r.ifNoMatch == functionconfig.Fail:
 		message += ", and is set to fail then; mend its selectors (`tolerate explain` lists the workloads)"
 	default:

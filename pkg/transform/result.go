@@ -107,6 +107,8 @@ type Warning struct {
 	Object    Object
 	FieldPath string
 	Message   string
+	// Finding is the ID of the finding that says the same, if there is one.
+	Finding string
 }
 
 // String gives the warning with its place, safe for a terminal.

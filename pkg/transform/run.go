@@ -87,13 +87,18 @@ type draft struct {
 	picked bool
 }
 
-func (d *draft) mayEditList(t turn) bool { return d.subject.Decides(d.current.Tolerations) || t.byPath }
+func (d *draft) mayEditList(t turn) bool {
+	return d.subject.Decides(d.current.Tolerations) || d.subject.Malformed != "" || t.byPath
+}
 
 func (d *draft) fault(r *rule, err error) error {
 	return fmt.Errorf("%s: %s: %w", d.subject.Locate(), r, err)
 }
 
 func (d *draft) advance(r *rule, next workload.Scheduling) {
+	if len(next.Tolerations) > 0 || r.replace != nil {
+		next.Malformed = ""
+	}
 	if !d.current.Same(next) {
 		d.history, d.recorded = d.history.then(r, d.recorded, next), next
 	}
@@ -109,7 +114,8 @@ func (d *draft) finish() outcome {
 			return entry.Position == 0 && slices.ContainsFunc(all, entry.SameIdentity) && !slices.ContainsFunc(needed, entry.SameIdentity)
 		})
 	}
-	o.after = workload.Scheduling{Tolerations: toleration.Reuse(needed, d.input.Tolerations), Selection: d.current.Selection.Reuse(d.input.Selection)}
+	o.after = d.current
+	o.after.Tolerations, o.after.Selection = toleration.Reuse(needed, d.input.Tolerations), d.current.Selection.Reuse(d.input.Selection)
 	if o.after.Same(d.input) {
 		o.after, o.history = d.input, nil
 	}
@@ -141,7 +147,7 @@ func (p *pass) pick() error {
 		switch {
 		case verdict == needsNamespace:
 			return errNoNamespace(d.subject, p.rule.String())
-		case d.picked && d.subject.Malformed != "":
+		case d.picked && d.current.Malformed != "" && !p.rule.mends(d.subject.Damage):
 			return d.subject.errMalformed()
 		}
 	}
@@ -219,10 +225,18 @@ func (p *pass) carryOut() error {
 }
 
 func (s *subject) errMalformed() error {
-	return fmt.Errorf("%s: %s %s", s.Locate(), s.Path, s.Malformed)
+	if s.Damage.Blocked {
+		return fmt.Errorf("%s: %s %s", s.Locate(), s.Path, s.Malformed)
+	}
+	return fmt.Errorf("%s: %s %s, or overwrite it with `replace` in an earlier rule (`tolerate check` prints one)", s.Locate(), s.Path, s.Malformed)
 }
 
 func errNoNamespace(s *subject, asker string) error {
 	return fmt.Errorf("%s: %s selects by namespace, but Helm's output does not say which this object is in; "+
 		"pass the release's namespace with --namespace", s.Locate(), asker)
+}
+
+// mends reports whether the rule can act on a malformed list.
+func (r *rule) mends(damage *workload.Damage) bool {
+	return !damage.Blocked && (damage.Empty || r.replace != nil || r.runLike != nil)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tolerate-fn/tolerate/internal/check"
 	"github.com/tolerate-fn/tolerate/internal/terminal"
 	"github.com/tolerate-fn/tolerate/internal/toleration"
 	"github.com/tolerate-fn/tolerate/internal/workload"
@@ -14,26 +15,35 @@ import (
 func warnings(subjects []*subject, reaches map[*rule]reach) []Warning {
 	var all []Warning
 	for _, s := range subjects {
-		for _, message := range s.warnings() {
+		all = append(all, s.warnings()...)
+	}
+	return slices.Concat(all, immutableWarnings(subjects), heldBackWarnings(subjects, reaches), omissionWarnings(subjects))
+}
+
+func (s *subject) warnings() []Warning {
+	var all []Warning
+	say := func(finding string, messages ...string) {
+		for _, message := range messages {
 			if !s.Row.BuiltIn {
 				message = s.Path.String() + ": " + message
 			}
-			all = append(all, s.warning(message))
+			warning := s.warning(message)
+			warning.Finding = finding
+			all = append(all, warning)
 		}
 	}
-	return slices.Concat(all, heldBackWarnings(subjects, reaches), omissionWarnings(subjects))
-}
-
-func (s *subject) warnings() []string {
-	messages := s.inputWarnings()
+	say(check.InvalidToleration, s.inputWarnings()...)
+	if s.placedBy != nil && s.after.Selection.Flaw() != nil {
+		say(check.InvalidNodeSelector, "the API server will refuse its node selector or affinity: "+s.after.Selection.Flaw().Error())
+	}
 	if s.changed() {
-		messages = slices.Concat(messages, s.changeWarnings(), s.clusterWarnings())
+		say("", slices.Concat(s.changeWarnings(), s.clusterWarnings())...)
 	}
 	if s.unsettled {
-		messages = append(messages, "the rules do not settle: a second run would change this workload again, or fail; "+
+		say("", "the rules do not settle: a second run would change this workload again, or fail; "+
 			"look for a rule whose `tolerates`, `default`, `from` or `runLike` reads what a later rule changes")
 	}
-	return messages
+	return all
 }
 
 func (s *subject) warning(message string) Warning {
@@ -42,7 +52,7 @@ func (s *subject) warning(message string) Warning {
 
 func (s *subject) inputWarnings() []string {
 	var messages []string
-	if s.Malformed != "" {
+	if s.after.Malformed != "" {
 		messages = append(messages, "the toleration list "+s.Malformed)
 	}
 	for _, entry := range s.after.Tolerations {
@@ -50,20 +60,13 @@ func (s *subject) inputWarnings() []string {
 			messages = append(messages, fmt.Sprintf("toleration %d is invalid, and passes unless a rule removes or replaces it: %s", entry.Position, entry.Flaw))
 		}
 	}
-	if s.placedBy == nil {
-		return messages
-	}
-	if flaw := s.after.Selection.Flaw(); flaw != nil {
-		messages = append(messages, "the API server will refuse its node selector or affinity: "+flaw.Error())
-	}
 	return messages
 }
 
 func (s *subject) changeWarnings() []string {
 	var messages []string
-	if s.Is("Job") && s.Hooks == nil {
-		messages = append(messages, "a Job's pod template is immutable, so an upgrade fails if this Job exists with other tolerations or nodes; "+
-			"delete the Job first, or exclude it from the rule")
+	for _, stray := range s.Strays {
+		messages = append(messages, stray.String()+"; rules do not touch that field, so it is still there, and a strict client refuses the object")
 	}
 	if len(s.Tolerations) > 0 && !s.Decides(s.after.Tolerations) {
 		messages = append(messages, "the list is now empty, so "+absenceCause(s.Absent))

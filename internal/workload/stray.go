@@ -1,0 +1,180 @@
+package workload
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/tolerate-fn/tolerate/internal/terminal"
+	"github.com/tolerate-fn/tolerate/internal/yamlnode"
+)
+
+// Slip is how a field came to be where Kubernetes does not look.
+type Slip uint8
+
+// The slips.
+const (
+	Elsewhere  Slip = iota // it is in another mapping
+	Misspelt               // it is in the pod spec under another name
+	Overridden             // a later field of the same name counts instead
+	Unindented             // it is empty, and its content follows as fields of the pod spec
+)
+
+// Stray is a scheduling field that Kubernetes will drop or refuse.
+type Stray struct {
+	// Field is the name that it should have, and Path where it is.
+	Field string
+	Path  yamlnode.Path
+	// Line is 0 where unknown.
+	Line int
+	Slip Slip
+	// Meant is what it says. Partial is set if it says more, such as a pod affinity.
+	Meant   Scheduling
+	Partial bool
+}
+
+const (
+	tolerationsField  = "tolerations"
+	selectorField     = "nodeSelector"
+	affinityField     = "affinity"
+	nodeAffinityField = "nodeAffinity"
+)
+
+// schedulingFields lists those of a pod spec, and then those of its affinity.
+var schedulingFields = []string{tolerationsField, selectorField, affinityField, nodeAffinityField, "podAffinity", "podAntiAffinity"}
+
+const podSpecFields = 3
+
+var isPodField = sync.OnceValue(func() map[string]bool {
+	names := map[string]bool{}
+	for field := range reflect.TypeFor[corev1.PodSpec]().Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		names[name] = true
+	}
+	return names
+})
+
+// strayFinder walks an object as it is written, so that aliases cost nothing.
+type strayFinder struct {
+	podSpec *yaml.Node
+	lines   bool
+	path    yamlnode.Path
+	strays  []Stray
+}
+
+func findStrays(object, podSpec *yaml.Node, lines bool) []Stray {
+	f := strayFinder{podSpec: podSpec, lines: lines, path: make(yamlnode.Path, 0, 16)}
+	f.walk(yamlnode.Resolve(object))
+	return f.strays
+}
+
+func (f *strayFinder) walk(node *yaml.Node) {
+	for i, child := range node.Content {
+		step := yamlnode.Step{Index: i, InList: true}
+		if node.Kind == yaml.MappingNode {
+			if i%2 == 0 {
+				continue
+			}
+			step = yamlnode.Step{Key: node.Content[i-1].Value}
+			if f.isStray(node, i-1) || len(f.path) == 0 && step.Key == "status" {
+				continue
+			}
+		}
+		if len(child.Content) > 0 {
+			f.path = append(f.path, step)
+			f.walk(child)
+			f.path = f.path[:len(f.path)-1]
+		}
+	}
+}
+
+// isStray notes the field whose key is at an index of a mapping's content, if it is a stray.
+func (f *strayFinder) isStray(mapping *yaml.Node, at int) bool {
+	key, value := mapping.Content[at], yamlnode.Resolve(mapping.Content[at+1])
+	rank, inPodSpec := slices.Index(schedulingFields, key.Value), mapping == f.podSpec
+	field, slip := key.Value, Elsewhere
+	switch {
+	case inPodSpec && rank >= 0 && rank < podSpecFields && yamlnode.IsEmpty(value):
+		slip, value = Unindented, yamlnode.Mapping()
+		for rest := mapping.Content[at+2:]; len(rest) > 1 && !isPodField()[rest[0].Value] && rest[0].Tag != yaml.MergeTag; rest = rest[2:] {
+			// Those with a name of their own are strays by themselves.
+			if meantField(rest[0].Value) == "" {
+				value.Content = append(value.Content, rest[:2]...)
+			}
+		}
+	case len(value.Content) == 0:
+		return false
+	case rank < 0 && inPodSpec && !isPodField()[key.Value]:
+		field, slip = meantField(key.Value), Misspelt
+	case rank < 0 || f.counts(rank, value):
+		return false
+	case inPodSpec && rank < podSpecFields:
+		slip = Overridden
+	}
+	if field == "" || len(value.Content) == 0 {
+		return false
+	}
+	stray := Stray{Field: field, Path: f.path.Key(key.Value), Slip: slip}
+	if f.lines {
+		stray.Line = key.Line
+	}
+	stray.read(value)
+	f.strays = append(f.strays, stray)
+	return true
+}
+
+// counts reports whether the pod gets this very value for the field, if only by way of an alias or a merge key.
+func (f *strayFinder) counts(rank int, value *yaml.Node) bool {
+	holder := f.podSpec
+	if rank >= podSpecFields {
+		holder = yamlnode.Get(holder, affinityField)
+	}
+	return yamlnode.Get(holder, schedulingFields[rank]) == value
+}
+
+// meantField returns the scheduling field that an unknown name is a misspelling of, or "".
+func meantField(name string) string {
+	if strings.HasPrefix(strings.ToLower(name), "tolera") {
+		return tolerationsField
+	}
+	return terminal.Nearest(name, schedulingFields, 2)
+}
+
+func (s *Stray) read(value *yaml.Node) {
+	holder, own := yamlnode.Mapping(yamlnode.Field{Key: s.Field, Value: value}), yamlnode.Path{{Key: s.Field}}
+	switch s.Field {
+	case tolerationsField:
+		s.Meant.Tolerations = meantList(value)
+	case selectorField:
+		s.Meant.Selection = readSelection(holder, own, nil)
+	case nodeAffinityField:
+		s.Meant.Selection = readSelection(holder, nil, own)
+	case affinityField:
+		s.Meant.Selection = readSelection(holder, nil, own.Key(nodeAffinityField))
+		s.Partial = slices.ContainsFunc(yamlnode.Pairs(value), func(pair yamlnode.Pair) bool {
+			return pair.Name() != nodeAffinityField && !yamlnode.IsEmpty(pair.Value)
+		})
+	}
+	s.Partial = s.Partial || s.Meant.Selection.Malformed != "" || s.Meant.Same(Scheduling{})
+}
+
+// String says what is wrong, safe for a terminal.
+func (s Stray) String() string {
+	place, home := terminal.Safe(s.Path.String()), "the pod spec"
+	if slices.Index(schedulingFields, s.Field) >= podSpecFields {
+		home = "the pod spec's affinity"
+	}
+	switch s.Slip {
+	case Misspelt:
+		return place + " is a misspelling of " + s.Field
+	case Overridden:
+		return place + " is written twice, and only the last counts"
+	case Unindented:
+		return place + " is empty, and what follows it is not indented under it"
+	}
+	return place + " is outside " + home
+}
