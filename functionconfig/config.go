@@ -17,6 +17,7 @@ const (
 
 // Config is what one or more rules files say, in their order.
 type Config struct {
+	// Rules is nil unless some source has rules, if only `rules: []`.
 	Rules []Rule
 	// Pools holds every pool that is declared, also one that a later file redefines.
 	Pools []Pool
@@ -97,6 +98,26 @@ type Check struct {
 	// FailOn holds finding IDs and severities. Empty means "error".
 	FailOn []string
 	// Taints describes one node that the workloads must be able to run on.
-	Taints  []corev1.Taint
+	Taints []corev1.Taint
+	// Nodes holds the paths of files with Nodes and NodePools, joined to the rules file's directory.
+	Nodes   []string
 	Exclude []Selector
+	Expect  []Expectation
+	Waive   []Waiver
+}
+
+// Expectation says where the workloads that it picks, as a Rule does, must be able to run.
+type Expectation struct {
+	Source         string
+	Match, Exclude []Selector
+	IfNoMatch      IfNoMatch
+	// OnlyOn and OnAll are label selectors on nodes. Either may be empty.
+	OnlyOn, OnAll string
+}
+
+// Waiver keeps the findings of the workloads that it picks from failing any check.
+type Waiver struct {
+	IDs            []string
+	Match, Exclude []Selector
+	Reason         string
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -52,7 +53,7 @@ func Parse(sources ...Source) (*Config, error) {
 // File is a rules file in YAML or JSON. Each of its documents is a layer.
 func File(name string, data []byte) Source {
 	return Source{func(d *decoder) {
-		file := value{d: d, file: name}
+		file := value{d: d, file: name, directory: filepath.Dir(name)}
 		if len(data) > maxFileSize {
 			file.fail("is larger than 4 MiB, the limit for rules; is it a manifest?")
 			return
@@ -130,6 +131,9 @@ func (v value) spec() {
 	}
 	for _, item := range fields["customKinds"].itemsOrNone() {
 		config.CustomKinds = append(config.CustomKinds, item.customKind())
+	}
+	if fields["rules"].given() && config.Rules == nil {
+		config.Rules = []Rule{}
 	}
 	for _, item := range fields["rules"].itemsOrNone() {
 		config.Rules = append(config.Rules, item.rule())

@@ -116,6 +116,11 @@ func mistakes() []struct {
 		{"{rules: {unpin: [a=b]}}", `unpin[0]: "a=b" is not a label key`, meaning},
 		{"{rules: {unpin: []}}", "unpin: is empty", shape},
 		{"{rules: {runLike: {}}}", "runLike: is empty", shape},
+		{"{check: {expect: {match: {name: a}}}}", "spec.check.expect: expects nothing", shape},
+		{"{check: {expect: {onlyOn: 'a in b'}}}", "is not a label selector", meaning},
+		{"{check: {waive: {id: evicted}}}", "has no reason", shape},
+		{"{check: {waive: {id: evictd, reason: a}}}", `did you mean "evicted"?`, shape},
+		{"{check: {nodes: a, taints: 'a:NoSchedule'}}", "has both nodes and taints", meaning},
 		{"{rules: [{name: a}]}", "spec.rules[0]: has no action", shape},
 		{"{rules: {match: {}, add: a}}", "match: is empty", shape},
 		{"{rules: {match: [], add: a}}", "match: is empty", shape},
@@ -211,6 +216,9 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Add("kind: ConfigMap\ndata: {add: '[a, b]', kind: Job}")
 	pod := yaml.MustParse("{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {tolerations: [{key: a}]}}")
+	withNodes := transform.Options{NodeFiles: []string{"nodes.yaml"}, ReadNodes: func([]string) ([]transform.File, error) {
+		return []transform.File{{Name: "nodes.yaml", Data: []byte("{apiVersion: v1, kind: Node, metadata: {name: a}}")}}, nil
+	}}
 	f.Fuzz(func(t *testing.T, text string) {
 		config, err := functionconfig.Parse(functionconfig.File("rules.yaml", []byte(text)))
 		if err != nil {
@@ -221,7 +229,7 @@ func FuzzParse(f *testing.F) {
 			}
 			return
 		}
-		transformer, err := transform.New(config, transform.Options{})
+		transformer, err := transform.New(config, withNodes)
 		if err != nil {
 			t.Fatalf("accepted rules that cannot run: %v", err)
 		}

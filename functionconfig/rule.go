@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tolerate-fn/tolerate/internal/check"
 	"github.com/tolerate-fn/tolerate/internal/terminal"
 	"github.com/tolerate-fn/tolerate/internal/workload"
 	"github.com/tolerate-fn/tolerate/internal/yamlnode"
@@ -19,13 +18,10 @@ func (v value) rule() Rule {
 	misspelt := len(v.d.mistakes) > before
 	rule := Rule{
 		Name:      fields["name"].text(),
-		Source:    v.source(),
+		Source:    v.origin(),
 		Match:     fields["match"].selectors(),
 		Exclude:   fields["exclude"].selectors(),
 		IfNoMatch: fields["ifNoMatch"].ifNoMatch(),
-	}
-	if v.line == 0 {
-		rule.Source = v.file + ", " + v.path
 	}
 	for name, action := range rule.actions() {
 		if field, ok := fields[name]; ok {
@@ -90,22 +86,6 @@ func (v value) customKind() CustomKind {
 func checkPattern(text string) error {
 	_, err := workload.ParsePattern(text)
 	return err
-}
-
-func (v value) check() Check {
-	fields := v.fields("failOn", "taints", "exclude")
-	result := Check{Exclude: fields["exclude"].selectors()}
-	for _, item := range fields["failOn"].items() {
-		for _, word := range item.words() {
-			_, err := check.ParseGate([]string{word})
-			item.report(err)
-			result.FailOn = append(result.FailOn, word)
-		}
-	}
-	for _, item := range fields["taints"].items() {
-		result.Taints = append(result.Taints, item.taint())
-	}
-	return result
 }
 
 // words splits the text on commas, as flags and Helm's annotation are written.

@@ -34,6 +34,7 @@ func goodSpecs() []string {
 		"{customKinds: [{group: '', kind: Pod, paths: []}, {group: a, kind: B, paths: 'spec.a[].b'}]}",
 		`{pools: {a: {labels: {b: true, c: ''}, taints: ['k=v:noschedule', {key: k, effect: NoExecute}]}, b: {labels: {a: b}, taints: []}},
   rules: [{runOn: 'a,b', prefer: [b], runLike: {name: a}}, {nodeSelector: {a: 1}}, {nodeAffinity: 'a in (b),!c,d>1'}, {unpin: a}]}`,
+		"{check: {nodes: a.yaml, expect: [{onlyOn: a=b, onAll: c, match: {name: a}, ifNoMatch: fail}], waive: {id: [evicted], exclude: {name: a}, reason: why}}}",
 		"{check: {failOn: [warning, unknown-workload], taints: 'a=b:NoExecute', exclude: [{kind: Job}]}}",
 	}
 }
@@ -83,6 +84,8 @@ func TestSchemaHasTheDecodersWords(t *testing.T) {
 		"definitions/rule/properties":                                "{rules: {?: a}}",
 		"definitions/rule/properties/ifNoMatch/enum":                 "{rules: {add: a, ifNoMatch: ?}}",
 		"definitions/pool/properties":                                "{pools: {a: {?: a}}}",
+		"definitions/expectation/properties":                         "{check: {expect: {?: a}}}",
+		"definitions/waiver/properties":                              "{check: {waive: {?: a}}}",
 		"definitions/selector/properties":                            "{rules: {add: a, match: {?: a}}}",
 		"definitions/customKind/properties":                          "{customKinds: {group: a, kind: b, paths: [], ?: a}}",
 		"definitions/hook/anyOf/0/enum":                              "{rules: {add: a, match: {hook: ?}}}",

@@ -39,7 +39,9 @@ type value struct {
 	d          *decoder
 	node       *yaml.Node
 	file, path string
-	line       int
+	// directory is the one that relative paths start from.
+	directory string
+	line      int
 	// lineless is set for nodes whose lines are not those of the user's file.
 	lineless bool
 }
@@ -72,6 +74,14 @@ func (v value) source() string {
 		return v.file
 	}
 	return v.file + ":" + strconv.Itoa(v.line)
+}
+
+// origin is source, with the field's path where there is no line.
+func (v value) origin() string {
+	if v.line == 0 {
+		return v.file + ", " + v.path
+	}
+	return v.source()
 }
 
 func (v value) fail(format string, args ...any) {

@@ -5,7 +5,6 @@ import (
 	"cmp"
 
 	"github.com/tolerate-fn/tolerate/internal/placement"
-	"github.com/tolerate-fn/tolerate/internal/toleration"
 	"github.com/tolerate-fn/tolerate/internal/workload"
 	"github.com/tolerate-fn/tolerate/internal/yamlnode"
 )
@@ -24,17 +23,8 @@ type Finding struct {
 	Path         yamlnode.Path
 	Message      string
 	Fix          Fix
-	// Subject is an index into Run's subjects, or -1 for a finding of InObject.
+	// Subject is an index into the subjects, or -1 for a finding of InObject.
 	Subject int
-}
-
-// Result is what Run found.
-type Result struct {
-	// Findings are in the order of their subjects.
-	Findings []Finding
-	Groups   []placement.NodeGroup
-	// Fits has an item for each subject. It is nil without a cluster, and where the pods' scheduling is not known.
-	Fits []*placement.Fit
 }
 
 // fault is what a definition's test finds. Its path and line are set only where they are not its subject's.
@@ -43,60 +33,155 @@ type fault struct {
 	fix     Fix
 	path    yamlnode.Path
 	line    int
+	// unsure makes an error a warning, since it depends on something that cannot be seen.
+	unsure bool
+}
+
+// Input is the workloads of a run, ready to be judged in any cluster.
+type Input struct {
+	Subjects []Subject
+	// Pods has an item for each subject, which is nil where it makes no pods or their scheduling is not known.
+	Pods []*placement.Pod
+	// Owners has the index of each subject's topmost owner, which may be itself.
+	Owners []int
+
+	effective []workload.Effective
+	classes   map[string]workload.Scheduling
+	names     namer
+	releases  map[release]*shared
+}
+
+// NewInput takes what the RuntimeClasses among the objects add to pods, by their names.
+func NewInput(subjects []Subject, classes map[string]workload.Scheduling) *Input {
+	workloads := convert(subjects, func(s Subject) *workload.Workload { return s.Workload })
+	in := &Input{
+		Subjects: subjects, Pods: make([]*placement.Pod, len(subjects)), Owners: workload.Owners(workloads),
+		effective: workload.EffectiveOf(workloads, convert(subjects, func(s Subject) workload.Scheduling { return s.Scheduling })),
+		classes:   classes, names: newNamer(subjects), releases: map[release]*shared{},
+	}
+	for i, w := range workloads {
+		// A selection that the API server refuses has a finding of its own.
+		if flaw := subjects[i].selectionFlaw(); w.Pod.State != workload.Finished && (flaw == nil || subjects[i].Selection.Mistyped != nil) {
+			in.Pods[i] = placement.PodOf(w, in.effective[i], classes)
+		}
+	}
+	return in
+}
+
+// Result is what Judge found.
+type Result struct {
+	// Findings are in the order of their subjects.
+	Findings []Finding
+	// Fits has an item for each subject. It is nil without a cluster or a pod, and for a Pod that runs or waits for one node.
+	Fits []*placement.Fit
+
+	input   *Input
+	cluster *placement.Cluster
+	placer  *placement.Placer
+	// ofFit holds the faults of each definition, since pods that are alike share a fit, and its tests go through all nodes.
+	ofFit map[*placement.Fit][][]fault
 }
 
 // trial is a subject with what the tests need to know of the rest of the run.
 type trial struct {
 	Subject
-	// pod is nil where the pods' scheduling is not known.
-	pod *placement.Pod
-	// shared holds the tolerations that all ordinary workloads have.
-	shared []toleration.Entry
+	result *Result
+	index  int
+	pod    *placement.Pod
+	fit    *placement.Fit
+	// owner is its topmost owner, which may be itself.
+	owner *workload.Workload
 }
 
-// Run judges the subjects. With a nil cluster, it leaves placement out.
-func Run(subjects []Subject, cluster *placement.Cluster) Result {
-	result := Result{Fits: make([]*placement.Fit, len(subjects))}
-	pods := make([]*placement.Pod, len(subjects))
-	for i, subject := range subjects {
-		pods[i] = placement.PodOf(subject.Workload, subject.Scheduling)
-	}
+func (r *Result) trial(i int) trial {
+	in := r.input
+	return trial{in.Subjects[i], r, i, in.Pods[i], r.Fits[i], in.Subjects[in.Owners[i]].Workload}
+}
+
+// Judge tests every subject. With a nil cluster, it leaves placement out.
+func (in *Input) Judge(cluster *placement.Cluster) *Result {
+	r := &Result{Fits: make([]*placement.Fit, len(in.Subjects)), input: in, cluster: cluster, ofFit: map[*placement.Fit][][]fault{}}
 	if cluster != nil {
-		result.Fits, result.Groups = cluster.Place(pods)
+		r.placer = cluster.Placer()
 	}
-	names, shared := newNamer(subjects), sharedTolerations(subjects, pods)
-	// Pods that are alike share a fit, and its tests go through all nodes.
-	ofFit := map[*placement.Fit][][]fault{nil: make([][]fault, len(Definitions))}
-	for i, subject := range subjects {
-		w, fit := subject.Workload, result.Fits[i]
-		if ofFit[fit] == nil {
-			ofFit[fit] = testFit(fit)
+	var all []Finding
+	for i, pod := range in.Pods {
+		if t := r.trial(i); cluster != nil && pod != nil && !pod.Running && (!t.Workload.Is("Pod") || !t.isAgent()) {
+			r.Fits[i] = r.placer.Place(pod)
 		}
-		for d, definition := range Definitions {
-			faults := ofFit[fit][d]
-			if definition.ofWorkload != nil {
-				faults = definition.ofWorkload(trial{subject, pods[i], shared})
-			}
-			for _, fault := range faults {
-				fault.fix.target = names.target(w)
-				object := w.Object
-				object.Line = cmp.Or(fault.line, object.Line)
-				result.Findings = append(result.Findings, Finding{definition.ID, definition.severityFor(w), object, w.Path, fault.message, fault.fix, i})
-			}
+		if t := r.trial(i); t.isJudged() {
+			all = append(all, t.findings()...)
 		}
 	}
-	return result
+	r.Findings = in.fold(all)
+	return r
 }
 
-// testFit returns the faults of a fit, for each of the definitions.
-func testFit(fit *placement.Fit) [][]fault {
-	faults := make([][]fault, len(Definitions))
+func (t trial) findings() []Finding {
+	var findings []Finding
+	mended := t.result.input.effective[t.index].Scheduling
 	for d, definition := range Definitions {
-		if definition.ofFit != nil {
-			faults[d] = definition.ofFit(fit)
+		var faults []fault
+		if t.fit != nil {
+			faults = t.result.faultsOf(t.fit)[d]
+		}
+		if definition.ofWorkload != nil {
+			faults = append(faults[:len(faults):len(faults)], definition.ofWorkload(t)...)
+		}
+		for _, fault := range faults {
+			finding := t.finding(definition, fault)
+			// People paste the fixes of all errors and warnings, so each is tried on top of those before it.
+			after := t.spareLastNode(&finding.Fix, mended)
+			if finding.Severity != Info {
+				mended = after
+			}
+			findings = append(findings, finding)
 		}
 	}
-	return faults
+	return findings
+}
+
+func (t trial) finding(definition Definition, fault fault) Finding {
+	finding := Finding{definition.ID, definition.Severity, t.Workload.Object, t.Workload.Path, fault.message, fault.fix, t.index}
+	finding.Object.Line, finding.Fix.target = cmp.Or(fault.line, t.Workload.Line), t.result.input.names.target(t.Workload)
+	switch {
+	case t.isAgent() && definition.OnDaemon != "":
+		finding.Severity = definition.OnDaemon
+	case fault.unsure:
+		finding.Severity = Warning
+	}
+	return finding
+}
+
+func (r *Result) faultsOf(fit *placement.Fit) [][]fault {
+	if r.ofFit[fit] == nil {
+		r.ofFit[fit] = convert(Definitions, func(definition Definition) []fault {
+			if definition.ofFit == nil {
+				return nil
+			}
+			return definition.ofFit(fit)
+		})
+	}
+	return r.ofFit[fit]
+}
+
+// spareLastNode turns a fix into advice if the pod would fit no node after it. It returns the scheduling after what is left of the fix.
+func (t trial) spareLastNode(fix *Fix, before workload.Scheduling) workload.Scheduling {
+	after := fix.applied(before)
+	if t.fit == nil || !fix.mayNarrow() {
+		return after
+	}
+	fits := func(scheduling workload.Scheduling) bool {
+		given := t.result.input.effective[t.index]
+		given.Scheduling = scheduling
+		pod := placement.PodOf(t.Workload, given, t.result.input.classes)
+		return pod == nil || t.result.placer.Place(pod).Anywhere()
+	}
+	if fits(after) || !fits(before) {
+		return after
+	}
+	*fix = Fix{advice: "no rule is given, since `" + fix.summary() + "` would leave it no node; first let it onto the nodes that it should run on"}
+	return before
 }
 
 // InObject returns the findings that need an object's nodes, and none of the other objects.

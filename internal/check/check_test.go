@@ -1,14 +1,15 @@
 package check_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/tolerate-fn/tolerate/internal/check"
-	"github.com/tolerate-fn/tolerate/internal/placement"
 )
 
 const (
@@ -27,9 +28,20 @@ type scenario struct {
 	says string
 }
 
+func inRelease(name, manifests string) string {
+	return strings.ReplaceAll(manifests, "metadata: {", "metadata: {labels: {app.kubernetes.io/instance: "+name+"}, ")
+}
+
+func apart(replicas int) string {
+	return fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {replicas: %d, template: {metadata: {labels: {app: a}}, spec: {affinity: {podAntiAffinity: {
+requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: a}}}]}}}}}}`, replicas)
+}
+
 func scenarios() []scenario {
 	everything := []string{"tolerates-cordon warning", "never-evicted warning", "tolerates-everything info"}
 	invalid, lacks := []string{"invalid-toleration error"}, []string{"hook-lacks-tolerations warning"}
+	const linux, gpu = corev1.LabelOSStable, "containers: [{resources: {requests: {nvidia.com/gpu: 1}}}]"
+	badSelector := []string{"invalid-node-selector error"}
 	stray := []string{"misplaced-field warning"}
 	nowhere, evicted := []string{"unschedulable error"}, []string{"evicted warning"}
 	web := object("Deployment", "web", "tolerations: ["+dedicated+"]")
@@ -87,6 +99,38 @@ func scenarios() []scenario {
 		{name: "stray contradicts the pod", manifests: object("Deployment", "app", "nodeselector: {a: b}, affinity: {"+required("{matchExpressions: [{key: a, operator: DoesNotExist}]}")+"}"), want: stray, says: "mend the chart"},
 		{name: "anchor that the pod merges", manifests: "{x: &x {tolerations: [{key: a}]}, apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {<<: *x}}"},
 		{name: "Skip is no hook", manifests: web + strings.Replace(object("Hook", "never", ""), "helm.sh/hook: pre-upgrade", "argocd.argoproj.io/hook: Skip", 1)},
+		{name: "unquoted selector", manifests: object("DaemonSet", "app", "nodeSelector: {spot: true, a: b}"), want: badSelector, says: `nodeSelector: {spot: "true"}`},
+		{name: "selector as a list", manifests: object("Deployment", "app", "nodeSelector: [a]"), nodes: []string{"a:NoSchedule"}, want: badSelector, says: "is a list, expected a mapping"},
+		{name: "no terms", manifests: object("Deployment", "app", "affinity: {"+required("")+"}"), nodes: []string{""}, want: badSelector, says: "no nodeSelectorTerms"},
+		{name: "comparison", manifests: tolerating("Deployment", "{key: a, operator: Gt, value: '9'}"), want: []string{"needs-feature-gate warning"}},
+		{name: "Karpenter's drain", manifests: tolerating("Deployment", "{key: karpenter.sh/disrupted, operator: Exists}"), want: everything[:1], says: "Karpenter"},
+		{
+			name: "hook lacks the OS", manifests: object("Deployment", "web", "nodeSelector: {"+linux+": linux}") + object("Hook", "migrate", ""),
+			nodes: []string{linux + "=linux", linux + "=windows"}, want: []string{"hook-lacks-node-selector warning", "wrong-os warning"}, says: "nodeSelector: {kubernetes.io/os: linux}",
+		},
+		{name: "hook chose for itself", manifests: object("Deployment", "web", "nodeSelector: {pool: a}") + object("Hook", "migrate", "nodeSelector: {pool: b}")},
+		{name: "hook of another release", manifests: inRelease("a", web) + inRelease("b", object("Deployment", "other", "")+object("Hook", "migrate", ""))},
+		{name: "hook beside another release", manifests: inRelease("a", web+object("Hook", "migrate", "")) + inRelease("b", object("Deployment", "other", "")), want: lacks},
+		{name: "hook lacks a blanket", manifests: tolerating("Pod", blanket) + object("Hook", "migrate", ""), want: []string{everything[2], lacks[0]}, says: "would let the hook onto cordoned nodes"},
+		{
+			name: "the blanket is its only way in", manifests: tolerating("Deployment", "{operator: Exists, effect: NoSchedule}"), nodes: []string{"a:NoSchedule"},
+			want: []string{everything[0], everything[2]}, says: "would leave it no node",
+		},
+		{name: "replicas apart", manifests: apart(3), nodes: []string{"", "", "a:NoSchedule"}, want: []string{"too-few-nodes warning"}, says: "so 1 will stay Pending"},
+		{name: "enough nodes", manifests: apart(2), nodes: []string{"", ""}},
+		{
+			name: "gap", manifests: object("DaemonSet", "app", ""), nodes: []string{"", "a=b:NoSchedule", "ToBeDeletedByClusterAutoscaler:NoSchedule", "os=windows:NoSchedule"},
+			want: []string{"daemonset-gap info"}, says: "add: [a=b:NoSchedule]",
+		},
+		{
+			name: "ordinary pools first", manifests: object("Deployment", "app", ""), want: nowhere, says: "add: [a:NoSchedule, b:NoSchedule]\n  # this opens nodes such as n5; or tolerate CriticalAddonsOnly:NoSchedule for",
+			nodes: []string{linux + "=windows w:NoSchedule", "kubernetes.io/arch=arm64:NoSchedule", "nvidia.com/gpu:NoSchedule", "CriticalAddonsOnly:NoSchedule", "a:NoSchedule b:NoSchedule"},
+		},
+		{name: "one taint on two OSes", manifests: object("Deployment", "app", ""), nodes: []string{linux + "=windows a:NoSchedule", linux + "=linux a:NoSchedule"}, want: nowhere, says: "nodeSelector: {kubernetes.io/os: linux}"},
+		{name: "only Windows", manifests: object("Deployment", "app", ""), nodes: []string{linux + "=windows a:NoSchedule"}, want: nowhere, says: "add a Linux node"},
+		{name: "GPU taint", manifests: object("Deployment", "app", gpu), nodes: []string{"nvidia.com/gpu=x:NoSchedule"}, want: []string{"unschedulable warning"}, says: "add: [nvidia.com/gpu:NoSchedule]"},
+		{name: "no GPU", manifests: object("Deployment", "app", gpu), nodes: []string{"has/cpu"}, want: []string{"unschedulable warning"}, says: "device plugin"},
+		{name: "RuntimeClass unseen", manifests: object("Deployment", "app", "runtimeClassName: box"), nodes: []string{"a:NoSchedule"}, want: []string{"unschedulable warning"}},
 		{name: "hook lacks", manifests: web + object("DaemonSet", "agent", "") + object("Hook", "migrate", ""), want: lacks, says: "add: [dedicated=infra:NoSchedule]"},
 		{name: "hook lacks what a wider entry shares", manifests: tolerating("StatefulSet", "{key: dedicated, operator: Exists}") + web + object("Hook", "migrate", ""), want: lacks},
 		{name: "nothing shared", manifests: web + object("Deployment", "other", "") + object("Hook", "migrate", "")},
@@ -123,16 +167,12 @@ func scenarios() []scenario {
 func TestFindings(t *testing.T) {
 	for _, test := range scenarios() {
 		t.Run(test.name, func(t *testing.T) {
-			var cluster *placement.Cluster
-			if test.nodes != nil {
-				cluster = placement.NewCluster(nodes(t, test.nodes...))
-			}
 			var got []string
 			var text string
-			for _, finding := range check.Run(subjects(t, test.manifests), cluster).Findings {
-				got = append(got, finding.ID+" "+finding.Severity)
-				text += finding.Message + "\n" + finding.Fix.String() + "\n"
-				if finding.Fix.String() == "" || finding.Object.Line == 0 || !strings.HasSuffix(finding.Path.String(), "tolerations") {
+			for _, finding := range placed(t, test.manifests, nodes(t, test.nodes...)).Findings {
+				got = append(got, finding.ID+" "+string(finding.Severity))
+				text += finding.Message + "\n" + finding.Fix + "\n"
+				if finding.Fix == "" || finding.Object.Line == 0 || !strings.HasSuffix(finding.FieldPath, "tolerations") {
 					t.Errorf("a finding needs a fix and a place: %+v", finding)
 				}
 			}
@@ -147,8 +187,9 @@ func TestFindings(t *testing.T) {
 }
 
 func TestScenariosReachEveryFinding(t *testing.T) {
+	testedElsewhere := []string{"unknown-workload", check.UnexpectedPlacement}
 	for _, id := range check.IDs() {
-		if id != "unknown-workload" && !slices.ContainsFunc(scenarios(), func(test scenario) bool {
+		if !slices.Contains(testedElsewhere, id) && !slices.ContainsFunc(scenarios(), func(test scenario) bool {
 			return strings.Contains(strings.Join(test.want, " "), id+" ")
 		}) {
 			t.Errorf("no scenario has %s", id)

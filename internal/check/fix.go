@@ -35,7 +35,6 @@ type Fix struct {
 	action  action
 	entries []toleration.Entry
 	// labels is a `nodeSelector`, and conditions a `nodeAffinity`.
-	unpin      []string
 	labels     map[string]string
 	conditions nodeselect.Conditions
 
@@ -60,9 +59,6 @@ func (f Fix) actions() []string {
 	var lines []string
 	if f.action != "" {
 		lines = append(lines, string(f.action)+":"+writeList(f.entries, writeEntry))
-	}
-	if len(f.unpin) > 0 {
-		lines = append(lines, "unpin:"+writeList(f.unpin, scalar))
 	}
 	if len(f.labels) > 0 {
 		labels := convert(slices.Sorted(maps.Keys(f.labels)), func(key string) string { return scalar(key) + ": " + scalar(f.labels[key]) })
@@ -89,6 +85,7 @@ func (f Fix) String() string {
 	var text string
 	switch f.Section() {
 	case RulesSection:
+		f.target.moves = len(f.labels)+len(f.conditions) > 0
 		text = "- " + f.target.String() + "\n  " + strings.Join(f.actions(), "\n  ")
 	case CustomKindsSection:
 		text = "- kind: " + scalar(f.kind.Kind) + "\n  group: " + scalar(f.kind.Group()) +
@@ -148,4 +145,30 @@ func scalar(text string) string {
 		return text
 	}
 	return strconv.QuoteToASCII(text)
+}
+
+// summary writes the actions on one line.
+func (f Fix) summary() string {
+	return strings.Join(strings.Fields(strings.Join(f.actions(), ", ")), " ")
+}
+
+func (f Fix) mayNarrow() bool { return f.action == remove || f.labels != nil || f.conditions != nil }
+
+// applied returns what the fix's rule makes of a scheduling. A change that would fail is left out.
+func (f Fix) applied(s workload.Scheduling) workload.Scheduling {
+	switch f.action {
+	case add:
+		s.Tolerations = toleration.Add(s.Tolerations, f.entries)
+	case remove:
+		s.Tolerations = toleration.Remove(s.Tolerations, f.entries, nil)
+	case replace:
+		s.Tolerations, s.Malformed = f.entries, ""
+	}
+	if f.labels != nil {
+		s.Selection, _ = s.Selection.Select(f.labels)
+	}
+	if f.conditions != nil {
+		s.Selection, _ = s.Selection.NarrowByAffinity(f.conditions)
+	}
+	return s
 }

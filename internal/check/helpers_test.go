@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
-	"github.com/tolerate-fn/tolerate/internal/check"
 	"github.com/tolerate-fn/tolerate/internal/toleration"
 	"github.com/tolerate-fn/tolerate/internal/workload"
 	"github.com/tolerate-fn/tolerate/internal/yamltext"
@@ -53,19 +53,7 @@ func resources(t testing.TB, manifests string) []workload.Resource {
 	return all
 }
 
-func subjects(t testing.TB, manifests string) []check.Subject {
-	t.Helper()
-	var all []check.Subject
-	for _, resource := range resources(t, manifests) {
-		for _, found := range resource.Workloads {
-			found.ReadPod()
-			all = append(all, check.Subject{Workload: &found.Workload, Scheduling: found.Scheduling})
-		}
-	}
-	return all
-}
-
-// node reads words: one with a colon is a taint, "cordoned" is that, and any other is a label.
+// node reads words: one with a colon is a taint, "cordoned" is that, has/NAME a resource, and any other is a label.
 func node(t testing.TB, name, words string) corev1.Node {
 	t.Helper()
 	var n corev1.Node
@@ -74,6 +62,8 @@ func node(t testing.TB, name, words string) corev1.Node {
 		switch {
 		case word == "cordoned":
 			n.Spec.Unschedulable = true
+		case strings.HasPrefix(word, "has/"):
+			n.Status.Allocatable = corev1.ResourceList{corev1.ResourceName(strings.TrimPrefix(word, "has/")): resource.MustParse("1")}
 		case strings.Contains(word, ":"):
 			taint, err := toleration.ParseNodeTaint(word)
 			if err != nil {

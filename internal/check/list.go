@@ -43,20 +43,42 @@ func invalidTolerations(t trial) []fault {
 
 // staysPut is true of a DaemonSet's pods, which drains skip, and of a bare Pod, which nothing replaces.
 func (t trial) staysPut() bool {
-	return t.Workload.OnEachNode() || t.Workload.Is("Pod") && t.Workload.Hooks == nil
+	return t.isAgent() || t.Workload.Is("Pod") && t.Workload.Hooks == nil && t.Workload.Pod.Controller == nil
+}
+
+// toleratesCordon knows Karpenter's taints too, which it sets in the place of a cordon.
+func toleratesCordon(entry toleration.Entry) bool {
+	return slices.ContainsFunc([]corev1.Taint{
+		toleration.Cordon(),
+		{Key: "karpenter.sh/disrupted", Effect: corev1.TaintEffectNoSchedule},
+		{Key: "karpenter.sh/disruption", Value: "disrupting", Effect: corev1.TaintEffectNoSchedule},
+	}, entry.Tolerates)
+}
+
+func needsGate(t trial) []fault {
+	culprits := filter(t.Tolerations, func(entry toleration.Entry) bool { return entry.Flaw == nil && entry.NeedsGate() })
+	if culprits == nil {
+		return nil
+	}
+	return found("the API server refuses "+describe(culprits...)+" unless the feature gate TaintTolerationComparisonOperators is on",
+		Fix{advice: "turn that gate on and waive this finding, or tolerate each of the taint's values by itself"})
 }
 
 func onCordonedNode(t trial) []fault {
 	list := t.Tolerations
-	culprits := toleration.Distinct(filter(list, func(entry toleration.Entry) bool { return entry.Tolerates(toleration.Cordon()) }))
+	culprits := toleration.Distinct(filter(list, toleratesCordon))
 	if len(culprits) == 0 || t.staysPut() {
 		return nil
+	}
+	nodes := "cordoned nodes"
+	if !toleration.Tolerates(culprits, toleration.Cordon()) {
+		nodes = "nodes that Karpenter is draining"
 	}
 	outcome := "a drain can evict its pods onto the same node again and again"
 	if t.Workload.Hooks != nil {
 		outcome = "the hook can land on a node that is going away, and hang"
 	}
-	message := fmt.Sprintf("tolerating %s lets it onto cordoned nodes, so %s", describe(culprits...), outcome)
+	message := fmt.Sprintf("tolerating %s lets it onto %s, so %s", describe(culprits...), nodes, outcome)
 	return found(message, removal(list, culprits))
 }
 
@@ -85,7 +107,7 @@ func keyless(t trial) []fault {
 	}
 	message := "some clusters' admission policies refuse a toleration without a key: " + describe(culprits...)
 	rule := removal(list, culprits)
-	if t.Workload.OnEachNode() {
+	if t.isAgent() {
 		rule.advice = "only under such a policy, as a node agent must run everywhere; then add each of your taints"
 	}
 	return found(message, rule)

@@ -30,8 +30,8 @@ func removal(list, culprits []toleration.Entry) Fix {
 // that one would keep its own time.
 func retimed(list []toleration.Entry, taint corev1.Taint, seconds *int64) toleration.Entry {
 	entry := toleration.Exactly(taint)
-	if current := deciding(list, taint); current.Key == taint.Key {
-		entry.Operator, entry.Value = current.Operator, current.Value
+	if at := slices.IndexFunc(list, func(own toleration.Entry) bool { return own.Tolerates(taint) }); at >= 0 && list[at].Key == taint.Key {
+		entry.Operator, entry.Value = list[at].Operator, list[at].Value
 	}
 	entry.TolerationSeconds = seconds
 	return entry

@@ -65,8 +65,3 @@ func (t trial) supply(meant workload.Scheduling) (fix Fix, complete bool) {
 	}
 	return fix, complete && !slices.ContainsFunc(wanted.Preferred, lacks)
 }
-
-// mayNarrow reports whether a rule that asks for these conditions would be carried out.
-func (t trial) mayNarrow(conditions nodeselect.Conditions) bool {
-	return t.Selection.Malformed == "" && t.Workload.Pod.NodeName == "" && !t.Selection.NamesNode() && t.Selection.Allows(conditions)
-}

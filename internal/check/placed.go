@@ -3,88 +3,135 @@ package check
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/tolerate-fn/tolerate/internal/nodeselect"
 	"github.com/tolerate-fn/tolerate/internal/placement"
 	"github.com/tolerate-fn/tolerate/internal/terminal"
 	"github.com/tolerate-fn/tolerate/internal/toleration"
 )
 
-func unschedulable(fit *placement.Fit) []fault {
-	const mostReasons = 4
-	switch {
-	case slices.ContainsFunc(fit.Row, func(at placement.Placement) bool { return at.Fits }):
-		return nil
-	case len(fit.Row) == 0:
-		return found("there are no nodes to run it", Fix{advice: "give at least one node"})
-	case fit.Cluster.Imagined:
-		return found("it cannot run on the node: kept off by "+fit.Row[0].Reason, wayIn(fit))
-	}
-	counts := map[string]int{}
-	for i, at := range fit.Row {
-		counts[at.Reason] += len(fit.Groups[i].Names)
-	}
-	reasons := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
-	for i, reason := range reasons {
-		reasons[i] = terminal.Count(counts[reason], "node") + " by " + reason
-	}
-	return found("it cannot run on any node: kept off "+terminal.Abridge(reasons, mostReasons, "; "), wayIn(fit))
-}
-
-// wayIn returns the fewest tolerations that open a node to the pod.
-func wayIn(fit *placement.Fit) Fix {
-	way := Fix{advice: "change its node selector, affinity or nodeName, or label a node to suit; no toleration helps"}
-	openings, uniform := fit.Openings()
-	for _, opening := range openings {
-		passing := filter(opening.Blocking, isPassing)
-		switch {
-		case passing != nil && !fit.Cluster.Imagined:
-			if way.action == "" {
-				way.advice = fmt.Sprintf("uncordon or repair a node such as %s, which has %s",
-					terminal.Safe(opening.Node), strings.Join(toleration.FormatTaints(passing), ", "))
-			}
-		case way.action == "" || len(opening.Blocking) < len(way.entries):
-			way = Fix{action: add, entries: convert(opening.Blocking, toleration.Exactly)}
-			if !uniform {
-				way.advice = "this opens nodes such as " + terminal.Safe(opening.Node)
-			}
+// sitesWhere returns the sites on which the pod's standing passes a test.
+func sitesWhere(fit *placement.Fit, test func(placement.Standing) bool) []*placement.Site {
+	var sites []*placement.Site
+	for site, standing := range fit.Standings {
+		if test(standing) {
+			sites = append(sites, site)
 		}
 	}
-	return way
+	return sites
 }
 
-// isPassing reports whether the taint marks a node that is not ready for work or
-// is going away. Tolerating it would not be a cure.
-func isPassing(taint corev1.Taint) bool {
-	return strings.HasSuffix(taint.Key, "/agent-not-ready") || slices.Contains([]string{
-		corev1.TaintNodeUnschedulable, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable, corev1.TaintNodeOutOfService,
-		corev1.TaintNodeMemoryPressure, corev1.TaintNodeDiskPressure, corev1.TaintNodePIDPressure, corev1.TaintNodeNetworkUnavailable,
-		"node.cloudprovider.kubernetes.io/shutdown", "ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted", "karpenter.sh/unregistered",
-	}, taint.Key)
+func describeSites(sites []*placement.Site) string {
+	if nodes := filter(sites, func(site *placement.Site) bool { return site.Space == nil }); nodes != nil {
+		return fmt.Sprintf("%s (%s)", countSites(sites), terminal.Safe(terminal.Abridge(convert(nodes, siteName), 2, ", ")))
+	}
+	return countSites(sites)
 }
 
-func evicted(fit *placement.Fit) []fault {
-	const mostTaints = 3
-	if !slices.ContainsFunc(fit.Row, func(at placement.Placement) bool { return at.EvictedAfter != nil }) {
+func evictedOnceScheduled(fit *placement.Fit) []fault {
+	sites := sitesWhere(fit, func(s placement.Standing) bool { return s.Timed })
+	if sites == nil {
 		return nil
 	}
-	nodes, taints := fit.Evictions()
-	after := func(taint corev1.Taint) int64 { return *toleration.EvictedAfter(fit.Tolerations, taint) }
+	where := "the node"
+	if !fit.Cluster.Imagined {
+		where = describeSites(sites)
+	}
+	return eviction(fit.Pod, sites, "it can be scheduled onto "+where+", and is then evicted ")
+}
+
+func evictedWhereItRuns(t trial) []fault {
+	cluster := t.result.cluster
+	if cluster == nil || t.pod == nil || !t.pod.Running {
+		return nil
+	}
+	site := cluster.Site(t.pod.NodeName)
+	if site == nil || t.pod.StaysFor(site) == nil {
+		return nil
+	}
+	return eviction(t.pod, []*placement.Site{site}, "it runs on "+terminal.Safe(site.Name)+", and is evicted ")
+}
+
+func eviction(pod *placement.Pod, sites []*placement.Site, opening string) []fault {
+	const mostTaints = 3
+	var taints []corev1.Taint
+	for _, site := range sites {
+		taints = append(taints, filter(site.Taints, func(taint corev1.Taint) bool {
+			return !slices.Contains(taints, taint) && toleration.EvictedAfter(pod.Tolerations, taint) != nil
+		})...)
+	}
+	after := func(taint corev1.Taint) int64 { return *toleration.EvictedAfter(pod.Tolerations, taint) }
 	slices.SortStableFunc(taints, func(a, b corev1.Taint) int { return cmp.Compare(after(a), after(b)) })
 	cure, causes := Fix{action: add}, toleration.FormatTaints(taints)
 	for i, taint := range taints {
 		causes[i] = fmt.Sprintf("after %d seconds by %s", after(taint), causes[i])
-		if entry := retimed(fit.Tolerations, taint, nil); !slices.ContainsFunc(cure.entries, entry.SameIdentity) {
+		if entry := retimed(pod.Tolerations, taint, nil); !slices.ContainsFunc(cure.entries, entry.SameIdentity) {
 			cure.entries = append(cure.entries, entry)
 		}
 	}
-	where := "the node"
-	if !fit.Cluster.Imagined {
-		where = fmt.Sprintf("%s (%s)", terminal.Count(len(nodes), "node"), terminal.Safe(terminal.Abridge(nodes, 2, ", ")))
+	if passing := filter(taints, isPassing); passing != nil {
+		cure = Fix{advice: "repair or remove the nodes that have " + strings.Join(toleration.FormatTaints(passing), ", ") + "; staying on them would be no cure"}
 	}
-	return found(fmt.Sprintf("it can be scheduled onto %s, and is then evicted %s", where, terminal.Abridge(causes, mostTaints, "; ")), cure)
+	return found(opening+terminal.Abridge(causes, mostTaints, "; "), cure)
+}
+
+func wrongOS(t trial) []fault {
+	if t.fit == nil || t.pod.NamesOS() || !t.fit.Cluster.HasWindows {
+		return nil
+	}
+	sites := sitesWhere(t.fit, placement.Standing.Fits)
+	running := func(os corev1.OSName) []*placement.Site {
+		wanted := nodeselect.HavingLabels(map[string]string{corev1.LabelOSStable: string(os)})
+		return filter(sites, func(site *placement.Site) bool {
+			return site.OS() == string(os) || site.Space != nil && site.Has(wanted)
+		})
+	}
+	windows := running(corev1.Windows)
+	if windows == nil || running(corev1.Linux) == nil {
+		return nil
+	}
+	fix := t.selecting(linuxOnly())
+	fix.advice = cmp.Or(fix.advice, "write windows instead if its images are for Windows")
+	return found("it names no OS, and fits both Linux nodes and Windows ones: "+describeSites(windows), fix)
+}
+
+func tooFewNodes(t trial) []fault {
+	replicas := t.Workload.Pod.Apart
+	if t.fit == nil || replicas < 2 || t.fit.Cluster.Imagined {
+		return nil
+	}
+	sites := sitesWhere(t.fit, placement.Standing.Fits)
+	if sites == nil || len(sites) >= replicas || slices.ContainsFunc(sites, func(site *placement.Site) bool { return site.Space != nil }) {
+		return nil
+	}
+	return found(fmt.Sprintf("its anti-affinity allows one of its %d replicas on a node, and it fits only %s, so %d will stay Pending", replicas, describeSites(sites), replicas-len(sites)),
+		Fix{advice: "add nodes, let it onto another pool, or lower its replicas"})
+}
+
+// daemonGap leaves out the nodes that could not run the pod anyway.
+func daemonGap(t trial) []fault {
+	if t.fit == nil || !t.Workload.OnEachNode() || t.fit.Cluster.Imagined || sitesWhere(t.fit, placement.Standing.Fits) == nil {
+		return nil
+	}
+	var taints []corev1.Taint
+	sites := filter(sitesWhere(t.fit, func(s placement.Standing) bool { return s.Obstacle == placement.Taint }), func(site *placement.Site) bool {
+		blocking, _ := t.pod.Blocking(site)
+		virtual := slices.ContainsFunc(blocking, func(taint corev1.Taint) bool {
+			return taint.Value == "fargate" || strings.HasPrefix(taint.Key, "virtual-kubelet")
+		})
+		if slices.ContainsFunc(blocking, isPassing) || virtual || purposeOf(site, blocking, t.pod) == otherOS {
+			return false
+		}
+		taints = append(taints, filter(blocking, func(taint corev1.Taint) bool { return !slices.Contains(taints, taint) })...)
+		return true
+	})
+	if sites == nil {
+		return nil
+	}
+	return found("it selects "+describeSites(sites)+", but is kept off by "+terminal.Abridge(toleration.FormatTaints(taints), 3, ", "),
+		Fix{action: add, entries: convert(taints, toleration.Exactly), advice: "only if it should run there"})
 }

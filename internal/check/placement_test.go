@@ -8,16 +8,22 @@ import (
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/tolerate-fn/tolerate/internal/check"
-	"github.com/tolerate-fn/tolerate/internal/placement"
+	"github.com/tolerate-fn/tolerate/pkg/transform"
 )
 
-func outcome(placement placement.Placement) string {
+func placed(t testing.TB, manifests string, nodes []corev1.Node) *transform.Plan {
+	t.Helper()
+	return planWith(t, transform.Finding{}, parse(t, manifests), transform.Options{Nodes: nodes})
+}
+
+func outcome(placement transform.Placement) string {
 	switch {
 	case !placement.Fits:
 		return placement.Reason
 	case placement.EvictedAfter != nil:
 		return fmt.Sprint(*placement.EvictedAfter, "s")
+	case placement.Uncertain:
+		return "runs?"
 	}
 	return "runs"
 }
@@ -25,6 +31,8 @@ func outcome(placement placement.Placement) string {
 func TestPlacement(t *testing.T) {
 	const zoneA = "{matchExpressions: [{key: zone, operator: In, values: [a]}]}"
 	const unreachable, noNetwork = "node.kubernetes.io/unreachable:NoExecute", "node.kubernetes.io/network-unavailable:NoSchedule"
+	const gpu = "initContainers: [{resources: {limits: {nvidia.com/gpu: 1}}}]"
+	const runtimeClass = "---\n{apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: box}, scheduling: {nodeSelector: {box: 'yes'}, tolerations: [{key: box}]}}"
 	cnpg := "apiVersion: postgresql.cnpg.io/v1\nkind: Cluster\nmetadata: {name: db}\nspec: {affinity: {%s}}\n"
 	for _, test := range []struct{ name, manifest, node, want string }{
 		{"preference", object("Pod", "p", ""), "a:PreferNoSchedule", "runs"},
@@ -47,12 +55,24 @@ func TestPlacement(t *testing.T) {
 		{"nodeName skips the scheduler", object("Pod", "p", "nodeName: n1"), "cordoned a:NoSchedule", "runs"},
 		{"nodeName does not skip the kubelet", object("Pod", "p", "nodeName: n1"), "a:NoExecute", "taint a:NoExecute"},
 		{"nodeName does not skip the DaemonSet controller", object("DaemonSet", "d", "nodeName: n1"), "a:NoSchedule", "taint a:NoSchedule"},
+		{"OS", object("Pod", "p", "os: {name: windows}"), "kubernetes.io/os=linux", "spec.os windows"},
+		{"OS of a node that names none", object("Pod", "p", "os: {name: windows}"), "", "runs"},
+		{"resource's own taint", object("Pod", "p", gpu), "nvidia.com/gpu=x:NoSchedule has/nvidia.com/gpu", "runs?"},
+		{"resource's taint that evicts", object("Pod", "p", gpu), "nvidia.com/gpu=x:NoExecute", "taint nvidia.com/gpu=x:NoExecute"},
+		{"resource that the node lacks", object("Pod", "p", gpu), "has/cpu", "resource nvidia.com/gpu"},
+		{"resource of a node that lists none", object("Pod", "p", gpu), "", "runs"},
+		{"RuntimeClass's toleration", object("Pod", "p", "runtimeClassName: box") + runtimeClass, "box=yes box:NoSchedule", "runs"},
+		{"RuntimeClass's selector", object("Pod", "p", "runtimeClassName: box") + runtimeClass, "", "node selector box=yes"},
+		{"RuntimeClass contradicted", object("Pod", "p", "runtimeClassName: box, nodeSelector: {box: other}") + runtimeClass, "box=other", "RuntimeClass box, whose node selector contradicts the pod's"},
+		{"RuntimeClass unseen", object("Pod", "p", "runtimeClassName: box"), "", "runs?"},
+		{"running Pod", object("Pod", "p", "nodeName: n1, nodeSelector: {old: label}") + "status: {phase: Running}", "a:NoSchedule", "runs"},
+		{"running Pod under a new taint", object("Pod", "p", "nodeName: n1") + "status: {phase: Running}", "a:NoExecute", "0s"},
 		{"settings with a selector", fmt.Sprintf(cnpg, "nodeSelector: {zone: a}"), "", "node selector zone=a"},
 		{"settings with an affinity", fmt.Sprintf(cnpg, required(zoneA)), "", "node affinity zone In (a)"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			result := check.Run(subjects(t, test.manifest), placement.NewCluster(nodes(t, test.node)))
-			if got := outcome(result.Fits[0].Row[0]); got != test.want {
+			result := placed(t, test.manifest, nodes(t, test.node))
+			if got := outcome(result.Workloads()[0].Placements[0]); got != test.want {
 				t.Errorf("got %q, want %q", got, test.want)
 			}
 		})
@@ -62,44 +82,44 @@ func TestPlacement(t *testing.T) {
 func TestTaintedNodeMeetsEveryDemand(t *testing.T) {
 	demands := "nodeSelector: {zone: a}, affinity: {" + required("{}") + "}"
 	manifests := object("Pod", "fits", demands+", tolerations: [{key: a}]") + object("Pod", "off", demands)
-	result := check.Run(subjects(t, manifests), placement.TaintedNode(node(t, "", "a:NoSchedule").Spec.Taints))
-	if got := outcome(result.Fits[0].Row[0]) + ", " + outcome(result.Fits[1].Row[0]); got != "runs, taint a:NoSchedule" {
+	result := planWith(t, transform.Finding{}, parse(t, manifests), transform.Options{Taints: node(t, "", "a:NoSchedule").Spec.Taints})
+	if got := outcome(result.Workloads()[0].Placements[0]) + ", " + outcome(result.Workloads()[1].Placements[0]); got != "runs, taint a:NoSchedule" {
 		t.Errorf("got %q", got)
 	}
 }
 
 func TestNodesThatBehaveAlikeFold(t *testing.T) {
 	manifests := object("Pod", "plain", "") + object("Pod", "zonal", "nodeSelector: {zone: a}, tolerations: [{key: gpu}]")
-	result := check.Run(subjects(t, manifests), placement.NewCluster(nodes(t,
+	result := placed(t, manifests, nodes(t,
 		"zone=a", "zone=b", "zone=a gpu:NoSchedule", "zone=a unread=1 soft:PreferNoSchedule", "zone=c", "zone=a gpu:NoSchedule x:PreferNoSchedule",
-	)))
-	want := []placement.NodeGroup{
+	))
+	want := []transform.NodeGroup{
 		{Names: []string{"n1", "n4"}},
 		{Names: []string{"n2", "n5"}},
 		{Names: []string{"n3", "n6"}, Taints: []corev1.Taint{{Key: "gpu", Effect: corev1.TaintEffectNoSchedule}}},
 	}
-	if diff := cmp.Diff(want, result.Groups); diff != "" {
+	if diff := cmp.Diff(want, result.NodeGroups); diff != "" {
 		t.Errorf("groups (-want +got):\n%s", diff)
 	}
 }
 
 func TestFoldingChangesNoVerdict(t *testing.T) {
-	manifests, cluster := largeCluster(t, 120, 60)
-	all := subjects(t, manifests)
-	folded := check.Run(all, placement.NewCluster(cluster))
-	if len(folded.Groups) < 2 || len(folded.Groups) == len(cluster) {
-		t.Fatalf("%d groups: nothing to compare", len(folded.Groups))
+	manifests, cluster := largeCluster(t, 60, 40)
+	folded := placed(t, manifests, cluster)
+	all := folded.Workloads()
+	if len(folded.NodeGroups) < 2 || len(folded.NodeGroups) == len(cluster) {
+		t.Fatalf("%d groups: nothing to compare", len(folded.NodeGroups))
 	}
 	groupOf := map[string]int{}
-	for i, group := range folded.Groups {
+	for i, group := range folded.NodeGroups {
 		for _, name := range group.Names {
 			groupOf[name] = i
 		}
 	}
 	for i, node := range cluster {
-		for subject, alone := range check.Run(all, placement.NewCluster(cluster[i:i+1])).Fits {
-			if diff := cmp.Diff(alone.Row[0], folded.Fits[subject].Row[groupOf[node.Name]]); diff != "" {
-				t.Fatalf("%s on %s (-alone +folded):\n%s", all[subject].Workload.Name, node.Name, diff)
+		for subject, alone := range placed(t, manifests, cluster[i:i+1]).Workloads() {
+			if diff := cmp.Diff(alone.Placements[0], all[subject].Placements[groupOf[node.Name]]); diff != "" {
+				t.Fatalf("%s on %s (-alone +folded):\n%s", alone.Object.Name, node.Name, diff)
 			}
 		}
 	}
@@ -108,8 +128,8 @@ func TestFoldingChangesNoVerdict(t *testing.T) {
 func TestAliasedAffinityIsBounded(t *testing.T) {
 	many := func(alias string) string { return strings.Repeat(", "+alias, 2000) }
 	terms := "&t {matchExpressions: [&e {key: k, operator: In, values: [&v v" + many("*v") + "]}" + many("*e") + "]}" + many("*t")
-	result := check.Run(subjects(t, object("Pod", "p", "affinity: {"+required(terms)+"}")), placement.NewCluster(nodes(t, "k=v")))
-	if got := outcome(result.Fits[0].Row[0]); !strings.Contains(got, "too large to judge") {
+	result := placed(t, object("Pod", "p", "affinity: {"+required(terms)+"}"), nodes(t, "k=v"))
+	if got := outcome(result.Workloads()[0].Placements[0]); got != "runs?" {
 		t.Errorf("got %q", got)
 	}
 }

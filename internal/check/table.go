@@ -12,10 +12,11 @@ const (
 	Info    = "info"
 )
 
-// The IDs of the findings that a rewrite gives as warnings.
+// The IDs that other packages know: those that a rewrite gives as warnings, and that of a failed `expect`.
 const (
 	InvalidToleration   = "invalid-toleration"
 	InvalidNodeSelector = "invalid-node-selector"
+	UnexpectedPlacement = "unexpected-placement"
 )
 
 // Definition is one kind of finding.
@@ -26,10 +27,11 @@ type Definition struct {
 	// When and Remedy are its cells in the manual, in Markdown.
 	When, Remedy string
 
-	// It has one test: of a workload, of a pod among the nodes, or of an object's own fields.
-	ofWorkload func(trial) []fault
-	ofFit      func(*placement.Fit) []fault
-	ofObject   func(workload.Resource) []fault
+	// Its test is of a workload, of a pod among the nodes, of an object's own fields, or of an `expect`.
+	ofWorkload    func(trial) []fault
+	ofFit         func(*placement.Fit) []fault
+	ofObject      func(workload.Resource) []fault
+	ofExpectation func(trial, Expectation) []fault
 }
 
 // Definitions lists the findings in the order in which a workload gets them.
@@ -39,12 +41,20 @@ var Definitions = []Definition{{
 	When:   "The API server would refuse an entry, or `tolerations` is not a list of mappings. At most 20 are reported for one list",
 	Remedy: "Replaces the list with [what was meant](#what-a-fix-keeps)",
 }, {
+	ID: InvalidNodeSelector, Severity: Error, ofWorkload: invalidSelection,
+	When:   "The API server would refuse the node selector or the node affinity, as for `spot: true`",
+	Remedy: "Quotes the selector's values, where that is all",
+}, {
+	ID: "needs-feature-gate", Severity: Warning, ofWorkload: needsGate,
+	When:   "A toleration uses `Gt` or `Lt`, which need the feature gate `TaintTolerationComparisonOperators`",
+	Remedy: "A sentence",
+}, {
 	ID: "misplaced-field", Severity: Warning, ofWorkload: misplaced,
 	When:   "In a built-in kind, `tolerations`, `nodeSelector` or `affinity` is outside the pod spec, misspelt or written twice; or an empty one is followed by fields that no pod has",
 	Remedy: "Gives the pod what the field says, which clears the finding. The field itself stays",
 }, {
 	ID: "tolerates-cordon", Severity: Warning, ofWorkload: onCordonedNode,
-	When:   "The pod can be scheduled onto a cordoned node, so drains loop and hooks hang",
+	When:   "The pod can be scheduled onto a cordoned node, or one that Karpenter is draining, so drains loop and hooks hang",
 	Remedy: "Removes the entries that match the cordon",
 }, {
 	ID: "never-evicted", Severity: Warning, ofWorkload: onDeadNode,
@@ -64,28 +74,41 @@ var Definitions = []Definition{{
 	Remedy: "Adds the entry again, which moves it forward",
 }, {
 	ID: "hook-lacks-tolerations", Severity: Warning, ofWorkload: hookLacksTolerations,
-	When:   "Every ordinary workload besides DaemonSets has or covers a toleration, and a hook's list does not cover it",
-	Remedy: "Adds it to the hook",
+	When:   "Every ordinary workload of [its release](#releases) has or covers a toleration, and a hook's list does not cover it",
+	Remedy: "Adds it to the hook, unless it tolerates cordons",
+}, {
+	ID: "hook-lacks-node-selector", Severity: Warning, ofWorkload: hookLacksSelector,
+	When:   "Every ordinary workload of its release selects a label, and a hook asks nothing of it",
+	Remedy: "Gives the hook that label",
 }, {
 	ID: "unschedulable", Severity: Error, OnDaemon: Warning, ofFit: unschedulable,
-	When:   "With nodes: none fits the pod's tolerations, `nodeName`, node selector and required node affinity",
-	Remedy: "Adds the fewest tolerations that open a node. With `--nodes` it never proposes one for a cordoned, failing or departing node",
+	When:   "With nodes: it fits none. It is a warning where that rests on an extended resource, or on what an operator or a RuntimeClass may add",
+	Remedy: "Adds the tolerations that [open the most ordinary pool](#which-pool-a-fix-opens), and names the other choices",
 }, {
-	ID: "evicted", Severity: Warning, ofFit: evicted,
-	When:   "With nodes: one that fits has a `NoExecute` taint that the pod tolerates only for a time",
-	Remedy: "Tolerates that taint for ever",
+	ID: "evicted", Severity: Warning, ofFit: evictedOnceScheduled, ofWorkload: evictedWhereItRuns,
+	When:   "With nodes: one that it fits, or runs on, has a `NoExecute` taint that the pod tolerates only for a time",
+	Remedy: "Tolerates that taint for ever, unless it marks a failing or departing node",
+}, {
+	ID: "wrong-os", Severity: Warning, ofWorkload: wrongOS,
+	When:   "With nodes: a pod that names no OS fits both Linux and Windows nodes",
+	Remedy: "Selects Linux",
+}, {
+	ID: "too-few-nodes", Severity: Warning, ofWorkload: tooFewNodes,
+	When:   "With nodes: its required anti-affinity allows one replica on a node, it has more replicas than nodes that fit, and no NodePool fits",
+	Remedy: "A sentence",
+}, {
+	ID: "daemonset-gap", Severity: Info, ofWorkload: daemonGap,
+	When:   "With nodes: only a lasting taint keeps a DaemonSet off nodes that it selects",
+	Remedy: "Tolerates those taints",
+}, {
+	ID: UnexpectedPlacement, Severity: Error, ofExpectation: unexpected,
+	When:   "An [`expect`](#speccheck) does not hold. It is a warning where placement is not known",
+	Remedy: "For `onlyOn`, requires those nodes",
 }, {
 	ID: "unknown-workload", Severity: Info, ofObject: unreached,
 	When:   "Tolerations or a pod template are where no rule reaches: in an unknown kind or field, a string, a setting or a Secret",
 	Remedy: "Declares the [custom kind](custom-resources.md). No rule reaches into a string",
 }}
-
-func (d Definition) severityFor(w *workload.Workload) string {
-	if w.OnEachNode() && d.OnDaemon != "" {
-		return d.OnDaemon
-	}
-	return d.Severity
-}
 
 // IDs lists the findings.
 func IDs() []string {

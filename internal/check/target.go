@@ -44,9 +44,11 @@ func newNamer(subjects []Subject) namer {
 type target struct {
 	*workload.Workload
 	alike *namesakes
+	// moves is set if the fix changes its nodes.
+	moves bool
 }
 
-func (n namer) target(w *workload.Workload) target { return target{w, n[nameKey(w)]} }
+func (n namer) target(w *workload.Workload) target { return target{Workload: w, alike: n[nameKey(w)]} }
 
 // String writes the shortest match and exclude that pick the workload alone. A needless namespace
 // would do harm, since `helm template` and `helm install` are often given different ones.
@@ -63,7 +65,8 @@ func (t target) String() string {
 	field(true, "name", cmp.Or(regexp.QuoteMeta(t.Name), "^$"))
 	// Under Helm 3, which withholds hooks, this makes the rule fail and say so.
 	field(t.Hooks != nil, "hook", workload.AnyHook)
-	field(t.alike.path || !t.Decides(t.Tolerations), "fieldPath", t.Path.String())
+	// A rule needs the path to create a list that stands for another, and to move a custom resource's node agent.
+	field(t.alike.path || !t.Decides(t.Tolerations) || t.moves && t.Runs != workload.Pods && !t.Row.BuiltIn, "fieldPath", t.Path.String())
 	return "match: {" + strings.Join(fields, ", ") + "}" + t.exclusion()
 }
 

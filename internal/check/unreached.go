@@ -49,17 +49,22 @@ func unreached(resource workload.Resource) []fault {
 	}
 	h := hidingPlaces{secret: resource.Kind == "Secret" && resource.Group() == ""}
 	h.walk(resource.Node, make(yamlnode.Path, 0, 16))
+	inList := func(path yamlnode.Path) bool {
+		return slices.ContainsFunc(resource.Workloads, func(found workload.Found) bool {
+			return slices.Equal(found.Path, path[:min(len(path), len(found.Path))])
+		})
+	}
 	var faults []fault
 	// In a built-in kind, a list in another place is a misplaced field.
 	lists := filter(h.lists, func(path yamlnode.Path) bool {
-		return !slices.ContainsFunc(resource.Workloads, func(found workload.Found) bool { return found.Row.BuiltIn || slices.Equal(found.Path, path) })
+		return !slices.ContainsFunc(resource.Workloads, func(found workload.Found) bool { return found.Row.BuiltIn }) && !inList(path)
 	})
 	if lists != nil {
 		faults = append(faults, unknownLists(resource, lists))
 	}
 	for _, path := range h.texts {
-		if slices.ContainsFunc(resource.Workloads, func(found workload.Found) bool { return slices.Equal(found.Path, path) }) {
-			continue // That is a malformed list.
+		if inList(path) {
+			continue
 		}
 		faults = append(faults, fault{
 			message: "the string at " + terminal.Safe(path.String()) + " holds tolerations or a pod template, and no rule reaches into a string",

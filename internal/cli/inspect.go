@@ -14,35 +14,42 @@ import (
 
 	"github.com/tolerate-fn/tolerate/internal/check"
 	"github.com/tolerate-fn/tolerate/internal/pipeline"
-	"github.com/tolerate-fn/tolerate/internal/placement"
 	"github.com/tolerate-fn/tolerate/internal/render"
 	"github.com/tolerate-fn/tolerate/internal/terminal"
-	"github.com/tolerate-fn/tolerate/internal/toleration"
 	"github.com/tolerate-fn/tolerate/pkg/transform"
 )
 
 const (
-	textOutput = "text"
-	jsonOutput = "json"
+	textOutput  = "text"
+	jsonOutput  = "json"
+	rulesOutput = "rules"
 )
 
-// inspectFlags is the flags that explain and check share.
+// inspectFlags is the flags that the commands which change nothing share.
 type inspectFlags struct {
 	ruleFlags
-	nodes, taints []string
-	output        string
+	placing nodeFlags
+	output  string
+	formats []string
 }
 
-func (f *inspectFlags) bind(command *cobra.Command) {
+func (f *inspectFlags) bind(command *cobra.Command, moreFormats ...string) {
 	f.ruleFlags.bind(command)
-	flags := command.Flags()
-	flags.StringArrayVar(&f.nodes, "nodes", nil, "place pods on the nodes in `FILE`, from kubectl get nodes -o yaml or json")
-	complete(command, "nodes", cobra.FixedCompletions(manifestExtensions(), cobra.ShellCompDirectiveFilterFileExt))
-	flags.StringArrayVar(&f.taints, "taint", nil, "place pods on one node with this `TAINT`, as key=value:Effect; repeatable")
-	complete(command, "taint", cobra.NoFileCompletions)
-	flags.StringVarP(&f.output, "output", "o", textOutput, "`FORMAT`: text or json")
-	complete(command, "output", cobra.FixedCompletions([]string{textOutput, jsonOutput}, cobra.ShellCompDirectiveNoFileComp))
+	f.placing.bind(command)
+	f.formats = append([]string{textOutput, jsonOutput}, moreFormats...)
+	command.Flags().StringVarP(&f.output, "output", "o", textOutput, "`FORMAT`: "+terminal.Or(f.formats))
+	complete(command, "output", cobra.FixedCompletions(f.formats, cobra.ShellCompDirectiveNoFileComp))
 	command.ValidArgsFunction = cobra.FixedCompletions(manifestExtensions(), cobra.ShellCompDirectiveFilterFileExt)
+}
+
+func (a *app) inspectRequest(flags *inspectFlags, args []string) (pipeline.Request, error) {
+	request, err := a.request(&flags.ruleFlags, args)
+	request.Options.Findings = true
+	if !slices.Contains(flags.formats, flags.output) {
+		err = fmt.Errorf("--output: %q is not a format; %s", flags.output, terminal.Suggest(flags.output, flags.formats))
+	}
+	err = cmp.Or(err, flags.placing.addTo(&request))
+	return request, err
 }
 
 func (a *app) explainCommand() *cobra.Command {
@@ -81,8 +88,8 @@ func (a *app) checkCommand() *cobra.Command {
 	var flags checkFlags
 	command := &cobra.Command{
 		Use:   "check [flags] [FILE|DIR...]",
-		Short: "Find tolerations that will go wrong in a cluster",
-		Long: `check reports what will go wrong with the workloads' tolerations, after any rules,
+		Short: "Find what will go wrong with pods' scheduling in a cluster",
+		Long: `check reports what will go wrong with the workloads' scheduling, after any rules,
 and gives a fix for each finding. With --nodes or --taint it also finds pods that
 cannot be scheduled, or will be evicted.
 
@@ -93,13 +100,16 @@ Findings:
   ` + strings.Join(check.IDs(), "\n  "),
 		Example: `  helm template shop ./chart | tolerate check
 
+  # Turn the fixes into a first rules file
+  helm template shop ./chart | tolerate check --nodes nodes.yaml -o rules > rules.yaml
+
   # Fail unless everything can run, and stay, on a node with this taint
   tolerate check -c rules.yaml --taint dedicated=infra:NoExecute --fail-on error,evicted manifests/`,
 		RunE: a.needingInput(func(_ *cobra.Command, args []string) error {
 			return a.check(&flags, args)
 		}),
 	}
-	flags.bind(command)
+	flags.bind(command, rulesOutput)
 	command.Flags().StringArrayVar(&flags.failOn, "fail-on", nil,
 		"exit with 1 on a finding's `ID`, or on a severity and worse; repeatable (default error)")
 	complete(command, "fail-on", cobra.FixedCompletions(append(check.Severities(), check.IDs()...), cobra.ShellCompDirectiveNoFileComp))
@@ -131,7 +141,7 @@ func (a *app) check(flags *checkFlags, args []string) error {
 	}
 	var failing failedCheck
 	for _, finding := range plan.Findings {
-		if !finding.Fatal && gate.Fails(finding.ID, string(finding.Severity)) && !slices.Contains(failing, finding.ID) {
+		if !finding.Fatal && finding.Waived == "" && gate.Fails(finding.ID, string(finding.Severity)) && !slices.Contains(failing, finding.ID) {
 			failing = append(failing, finding.ID)
 		}
 	}
@@ -160,11 +170,8 @@ func splitCommas(values []string) []string {
 
 // inspect returns a plan, after a failed gate with an error too.
 func (a *app) inspect(flags *inspectFlags, args []string) (*transform.Plan, error) {
-	if formats := []string{textOutput, jsonOutput}; !slices.Contains(formats, flags.output) {
-		return nil, fmt.Errorf("--output: %q is not a format; %s", flags.output, terminal.Suggest(flags.output, formats))
-	}
-	request, err := a.request(&flags.ruleFlags, args)
-	if err := cmp.Or(err, flags.placeOn(&request)); err != nil {
+	request, err := a.inspectRequest(flags, args)
+	if err != nil {
 		return nil, err
 	}
 	run, err := pipeline.Open(request)
@@ -177,37 +184,13 @@ func (a *app) inspect(flags *inspectFlags, args []string) (*transform.Plan, erro
 	return run.Plan()
 }
 
-// placeOn asks for findings, on the nodes that the flags give.
-func (f *inspectFlags) placeOn(request *pipeline.Request) error {
-	request.Options.Findings = true
-	switch {
-	case f.nodes != nil && f.taints != nil:
-		return errors.New("--nodes and --taint do not go together; give real nodes, or the taints of an imagined one")
-	case slices.Contains(f.nodes, ""):
-		return errors.New("--nodes: is empty, which is often an unset variable; " + placement.NodesWayOut)
-	case slices.Contains(f.nodes, "-") && request.ReadsStdin():
-		return errors.New("--nodes: standard input cannot hold both the nodes and the manifests; put one of them in a file")
-	case f.nodes != nil:
-		nodes, err := pipeline.ReadNodes(f.nodes, request.Stdin)
-		if err != nil {
-			return fmt.Errorf("--nodes: %w", err)
-		}
-		request.Options.Nodes = nodes
-	}
-	for _, text := range f.taints {
-		taint, err := toleration.ParseNodeTaint(text)
-		if err != nil {
-			return fmt.Errorf("--taint: %w", err)
-		}
-		request.Options.Taints = append(request.Options.Taints, taint)
-	}
-	return nil
-}
-
 func (a *app) show(plan *transform.Plan, format string, asText func(io.Writer, *transform.Plan, bool) error) error {
 	a.warn(plan.Warnings)
-	if format == jsonOutput {
+	switch format {
+	case jsonOutput:
 		return pipeline.OutputError(render.Report(a.stdout, plan))
+	case rulesOutput:
+		return pipeline.OutputError(render.Rules(a.stdout, plan))
 	}
 	return pipeline.OutputError(asText(a.stdout, plan, wantsColour(a.stdout)))
 }

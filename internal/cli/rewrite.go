@@ -7,15 +7,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tolerate-fn/tolerate/internal/pipeline"
+	"github.com/tolerate-fn/tolerate/pkg/transform"
 )
 
 var errNotForHelm = errors.New("a post-renderer must read Helm's manifests and print them, or Helm would delete them; " +
-	"pass it only rule flags, --config=FILE, --namespace and --report, and use `helm template ... | tolerate ...` for the rest")
+	"pass it only rule flags, --config=FILE, --namespace, --nodes and --report, and use `helm template ... | tolerate ...` for the rest")
 
 type rewriteFlags struct {
 	ruleFlags
 	inPlace, diff bool
 	report        string
+	placing       nodeFlags
 }
 
 func (f *rewriteFlags) bind(command *cobra.Command) {
@@ -24,6 +26,7 @@ func (f *rewriteFlags) bind(command *cobra.Command) {
 	flags.BoolVarP(&f.inPlace, "in-place", "i", false, "rewrite the files instead of printing them")
 	flags.BoolVar(&f.diff, "diff", false, "print a unified diff instead, and exit with 1 if there is one")
 	flags.StringVar(&f.report, "report", "", "also write the JSON report, with the warnings, to `FILE`")
+	f.placing.bindFiles(command, "judge spec.check on")
 }
 
 func (a *app) checkUsage(command *cobra.Command, flags *rewriteFlags, request pipeline.Request) error {
@@ -43,10 +46,10 @@ func (a *app) checkUsage(command *cobra.Command, flags *rewriteFlags, request pi
 // rewrite does all that can fail before it prints or replaces a manifest.
 func (a *app) rewrite(command *cobra.Command, flags *rewriteFlags, args []string) error {
 	request, err := a.request(&flags.ruleFlags, args)
-	if err := cmp.Or(a.checkUsage(command, flags, request), err); err != nil {
+	if err := cmp.Or(a.checkUsage(command, flags, request), err, flags.placing.addTo(&request)); err != nil {
 		return err
 	}
-	request.Options.Findings = flags.report != ""
+	request.Options.Findings, request.GateOnNodes = flags.report != "", true
 	run, err := pipeline.Open(request)
 	if err != nil {
 		return suggestCommand(command, args, err)
@@ -54,6 +57,9 @@ func (a *app) rewrite(command *cobra.Command, flags *rewriteFlags, args []string
 	plan, failure := run.Rewrite()
 	if plan == nil {
 		return failure
+	}
+	if flags.placing.nodes != nil && !run.Gated() {
+		plan.Warnings = append(plan.Warnings, transform.Warning{Message: "--nodes stops nothing, since the rules have no spec.check; add `check: {}` to them"})
 	}
 	a.warn(plan.Warnings)
 	if flags.report != "" {

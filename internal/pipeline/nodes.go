@@ -3,60 +3,37 @@ package pipeline
 import (
 	"errors"
 	"fmt"
-	"io"
-	"slices"
+	"io/fs"
 
-	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/kustomize/kyaml/yaml"
-
-	"github.com/tolerate-fn/tolerate/internal/manifest"
-	"github.com/tolerate-fn/tolerate/internal/placement"
-	"github.com/tolerate-fn/tolerate/internal/terminal"
-	"github.com/tolerate-fn/tolerate/internal/workload"
+	"github.com/tolerate-fn/tolerate/internal/files"
+	"github.com/tolerate-fn/tolerate/pkg/transform"
 )
 
-// ReadNodes reads files of nodes as manifests are read, an object at a time.
-func ReadNodes(paths []string, stdin io.Reader) ([]corev1.Node, error) {
-	type located struct {
-		workload.Object
-		node corev1.Node
-	}
-	loaded, err := load(paths, stdin)
-	if err != nil {
-		return nil, err
-	}
-	var table workload.Table
-	everything := manifest.Filter{Wants: func(*manifest.Document, string, string) bool { return true }, IsList: table.IsList}
-	found, err := manifest.Scan(loaded, everything, func(object *manifest.Object, root *yaml.Node) ([]located, error) {
-		resources, err := table.Read(root, object.FileName(), "")
-		nodes := make([]located, len(resources))
-		for i, resource := range resources {
-			node, err := placement.ReadNode(resource)
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", resource.Locate(), err)
-			}
-			nodes[i] = located{resource.Object, node}
+// giveNodes lets the rules read nodes, and puts those of the command line in the place of each spec.check's.
+// A command that only inspects leaves alone a check that asks for no nodes.
+func (r *Run) giveNodes() {
+	r.Options.ReadNodes = func(paths []string) ([]transform.File, error) {
+		inputs, err := files.ReadManifests(paths, r.Stdin)
+		read := make([]transform.File, len(inputs))
+		for i, input := range inputs {
+			read[i] = transform.File{Name: input.Name, Data: input.Data}
 		}
-		return nodes, err
-	})
-	switch fault, inText := errors.AsType[*manifest.Error](err); {
-	case inText && fault.NoObject:
-		paths = []string{fault.File}
-	case inText:
-		return nil, fmt.Errorf("%w; %s", err, placement.NodesWayOut)
-	case err != nil:
-		return nil, err
+		return read, r.explainUnreadable(err)
 	}
-	var nodes []corev1.Node
-	seen := map[string]bool{}
-	for _, one := range slices.Concat(found...) {
-		if seen[one.Name] {
-			return nil, fmt.Errorf("%s: is there twice; give each node once", one.Locate())
+	for i := range r.config.Checks {
+		if check := &r.config.Checks[i]; r.Options.NodeFiles != nil && (r.GateOnNodes || check.Nodes != nil) {
+			check.Nodes = r.Options.NodeFiles
 		}
-		nodes, seen[one.Name] = append(nodes, one.node), true
 	}
-	if nodes == nil {
-		return nil, fmt.Errorf("there is no Node in %s; %s", terminal.Safe(terminal.Or(paths)), placement.NodesWayOut)
-	}
-	return nodes, nil
 }
+
+// explainUnreadable adds what is special about the files that a function names.
+func (r *Run) explainUnreadable(err error) error {
+	if r.list == nil || !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return fmt.Errorf("%w. A function's paths start from its host's working directory, and one in a container cannot read files at all; run it as an exec function", err)
+}
+
+// Gated reports whether the rules have a spec.check.
+func (r *Run) Gated() bool { return len(r.config.Checks) > 0 }

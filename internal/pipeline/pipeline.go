@@ -29,7 +29,9 @@ type Request struct {
 	RulesFiles []string
 	RuleFlags  map[string][]string
 	Options    transform.Options
-	Caller     host.Caller
+	// GateOnNodes makes Options.NodeFiles the nodes of every spec.check.
+	GateOnNodes bool
+	Caller      host.Caller
 }
 
 // ReadsStdin reports whether any manifests come from standard input.
@@ -66,6 +68,7 @@ func Open(request Request) (*Run, error) {
 		return nil, err
 	}
 	r.Options.HooksWithheld = !r.Caller.Helm4 && r.list == nil && r.ReadsStdin() && host.HooksWithheld(r.files)
+	r.giveNodes()
 	r.transformer, err = transform.New(r.config, r.Options)
 	for _, kind := range r.config.CustomKinds {
 		err = cmp.Or(err, r.table.Set(kind.Group, kind.Kind, kind.Paths))
@@ -124,7 +127,7 @@ type visited[T any] struct {
 // process plans the run and, unless edit is nil, returns what edit makes of each object. It holds an object's
 // nodes only while it works on that object, so where workloads depend on each other it parses each twice.
 func process[T any](r *Run, edit editor[T]) ([]T, *transform.Plan, error) {
-	if edit != nil && len(r.config.Rules) == 0 && len(r.config.Checks) == 0 {
+	if edit != nil && r.config.Rules == nil && len(r.config.Checks) == 0 {
 		return nil, nil, errNoRules
 	}
 	needs := func(d *manifest.Document, apiVersion, kind string) bool {

@@ -1,47 +1,57 @@
-// Package placement holds nodes, and says where among them a pod can run and stay.
+// Package placement holds nodes and pools, reads them, and says where among them a pod can run and stay.
 package placement
 
 import (
-	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/tolerate-fn/tolerate/internal/nodeselect"
 	"github.com/tolerate-fn/tolerate/internal/toleration"
 )
 
-// Cluster is the nodes to place pods on.
+// Cluster is the nodes to place pods on. It is safe for concurrent use.
 type Cluster struct {
-	nodes []node
-	// taintSets holds each distinct list of taints once.
-	taintSets [][]corev1.Taint
+	Sites []*Site
 	// Imagined is set if there is one node, which meets every demand.
 	Imagined bool
+	// HasWindows is set if a node runs Windows, or a NodePool could make one.
+	HasWindows bool
+
+	byName map[string]*Site
+	// makes counts the distinct values of the sites' Make.
+	makes int
 }
 
-type node struct {
-	*corev1.Node
-	index, taintSet int
+// Site is a node in a cluster. Its Taints are sorted.
+type Site struct {
+	Node
+	// Pool is the name of its pool, or "".
+	Pool  string
+	Index int
+	// Make is the same for sites that agree in all but their names and labels.
+	Make int
 }
 
-// NewCluster returns the cluster of these nodes, which it keeps and never changes.
-func NewCluster(nodes []corev1.Node) *Cluster {
-	cluster := &Cluster{nodes: make([]node, len(nodes))}
-	sets := map[string]int{}
-	for i := range nodes {
-		taints := taintsOf(&nodes[i])
-		key := fmt.Sprintf("%q", toleration.FormatTaints(taints))
-		set, seen := sets[key]
-		if !seen {
-			set = len(cluster.taintSets)
-			sets[key] = set
-			cluster.taintSets = append(cluster.taintSets, taints)
+// NewCluster returns the cluster of these nodes. GroupBy is the label that names their pools, or "" for the providers' own.
+func NewCluster(nodes []Node, groupBy string) *Cluster {
+	c := &Cluster{byName: map[string]*Site{}}
+	makes, windows := map[string]int{}, nodeselect.HavingLabels(map[string]string{corev1.LabelOSStable: string(corev1.Windows)})
+	for i, node := range nodes {
+		node.Taints = sortedTaints(node.Taints)
+		key := fmt.Sprintf("%q %q %t %t", toleration.FormatTaints(node.Taints), slices.Sorted(maps.Keys(node.Resources)), node.Resources == nil, node.Space == nil)
+		if _, seen := makes[key]; !seen {
+			makes[key] = len(makes)
 		}
-		cluster.nodes[i] = node{&nodes[i], i, set}
+		site := &Site{node, node.pool(groupBy), i, makes[key]}
+		c.HasWindows = c.HasWindows || node.OS() == string(corev1.Windows) || node.Space != nil && node.Has(windows)
+		c.Sites, c.byName[node.Name] = append(c.Sites, site), site
 	}
-	return cluster
+	c.makes = len(makes)
+	return c
 }
 
 // TaintedNode returns a cluster of one node, called "node", that has these
@@ -50,31 +60,15 @@ func TaintedNode(taints []corev1.Taint) *Cluster {
 	if len(taints) == 0 {
 		return nil
 	}
-	only := corev1.Node{Spec: corev1.NodeSpec{Taints: taints}}
-	only.Name = "node"
-	cluster := NewCluster([]corev1.Node{only})
+	cluster := NewCluster([]Node{{Name: "node", Taints: taints}}, "")
 	cluster.Imagined = true
 	return cluster
 }
 
-// taintsOf counts a cordon as its taint, as the scheduler does. The taints are
-// sorted, so that their order on a node does not change a reason.
-func taintsOf(node *corev1.Node) []corev1.Taint {
-	var taints []corev1.Taint
-	for _, taint := range node.Spec.Taints {
-		taint.TimeAdded = nil
-		taints = append(taints, taint)
-	}
-	if node.Spec.Unschedulable {
-		taints = append(taints, toleration.Cordon())
-	}
-	slices.SortFunc(taints, func(a, b corev1.Taint) int {
-		return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Value, b.Value), cmp.Compare(a.Effect, b.Effect))
-	})
-	return slices.Compact(taints)
-}
+// Site returns the node of that name, or nil.
+func (c *Cluster) Site(name string) *Site { return c.byName[name] }
 
-// A view puts nodes in one class if they agree in all that some demands read,
+// A view puts sites in one class if they agree in all that some demands read,
 // so that the scheduler's matching runs once a class and not once a node.
 type view struct {
 	classOf []int
@@ -82,24 +76,24 @@ type view struct {
 }
 
 // viewFor keeps views in known, since most workloads read the same few labels.
-func (c *Cluster) viewFor(pod Pod, known map[string]*view) *view {
+func (c *Cluster) viewFor(pod *Pod, known map[string]*view) *view {
 	labels, name := pod.Selection.Reads()
 	name = name || pod.NodeName != ""
 	key := fmt.Sprintf("%q %t", labels, name)
 	if known[key] != nil {
 		return known[key]
 	}
-	v := &view{classOf: make([]int, len(c.nodes))}
+	v := &view{classOf: make([]int, len(c.Sites))}
 	classes := map[string]int{}
 	var seen []byte
-	for i, node := range c.nodes {
-		seen = seen[:0]
-		if name {
-			seen = strconv.AppendQuote(seen, node.Name)
+	for i, site := range c.Sites {
+		seen = strconv.AppendQuote(seen[:0], site.OS())
+		if name || site.Space != nil {
+			seen = strconv.AppendQuote(seen, site.Name)
 		}
 		for _, label := range labels {
 			seen = append(seen, ',')
-			if value, has := node.Labels[label]; has {
+			if value, has := site.Labels[label]; has {
 				seen = strconv.AppendQuote(seen, value)
 			}
 		}

@@ -6,58 +6,72 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// NodeGroup is a set of nodes that all of a run's workloads treat alike.
+// NodeGroup is the nodes of one pool that all of a run's workloads treat alike.
 type NodeGroup struct {
 	Names []string
 	// Taints holds the taints that all of the nodes have.
 	Taints []corev1.Taint
+	Pool   string
 }
 
-// partition starts with all nodes in one group, and lets each kind of pods split
-// the groups that it does not treat alike. Groups are in the order of their first nodes.
-func (c *Cluster) partition(distinct []*Fit) [][]node {
-	type split struct {
-		group int
-		standing
+// Group starts with the nodes of each pool in one group, and lets each fit split the groups that it does
+// not treat alike. It returns them in the order of their first nodes, and each fit's standing in each.
+func (c *Cluster) Group(fits []*Fit) ([]NodeGroup, map[*Fit][]Standing) {
+	groupOf, pools := make([]int, len(c.Sites)), map[string]int{}
+	for i, site := range c.Sites {
+		if _, seen := pools[site.Pool]; !seen {
+			pools[site.Pool] = len(pools)
+		}
+		groupOf[i] = pools[site.Pool]
 	}
-	groupOf, count := make([]int, len(c.nodes)), 1
-	for _, p := range distinct {
-		judge := p.judge()
-		first, seen := make([]standing, count), make([]bool, count)
-		splits := map[split]int{}
-		for i, node := range c.nodes {
-			at := split{groupOf[i], judge(node)}
-			if !seen[at.group] {
-				first[at.group], seen[at.group] = at.standing, true
-			} else if first[at.group] != at.standing {
-				if splits[at] == 0 {
-					splits[at] = count
-					count++
-				}
-				groupOf[i] = splits[at]
+	count, rows := len(pools), map[*Fit][]Standing{}
+	for _, fit := range fits {
+		if _, seen := rows[fit]; fit != nil && !seen {
+			count, rows[fit] = fit.split(groupOf, count), nil
+		}
+	}
+	var groups []NodeGroup
+	// places holds each group's place in the result, counted from 1.
+	places, leads := make([]int, count), make([]bool, len(c.Sites))
+	for i, site := range c.Sites {
+		if places[groupOf[i]] == 0 {
+			groups = append(groups, NodeGroup{Taints: slices.Clone(site.Taints), Pool: site.Pool})
+			places[groupOf[i]], leads[i] = len(groups), true
+		}
+		group := &groups[places[groupOf[i]]-1]
+		group.Names = append(group.Names, site.Name)
+		group.Taints = slices.DeleteFunc(group.Taints, func(taint corev1.Taint) bool { return !slices.Contains(site.Taints, taint) })
+	}
+	for fit := range rows {
+		row := make([]Standing, 0, len(groups))
+		for site, standing := range fit.Standings {
+			if leads[site.Index] {
+				row = append(row, standing)
 			}
 		}
+		rows[fit] = row
 	}
-	var groups [][]node
-	places := make([]int, count)
-	for i, node := range c.nodes {
-		if places[groupOf[i]] == 0 {
-			groups = append(groups, nil)
-			places[groupOf[i]] = len(groups)
-		}
-		members := &groups[places[groupOf[i]]-1]
-		*members = append(*members, node)
-	}
-	return groups
+	return groups, rows
 }
 
-func (c *Cluster) describeGroup(members []node) NodeGroup {
-	group := NodeGroup{Taints: slices.Clone(c.taintSets[members[0].taintSet])}
-	for _, node := range members {
-		group.Names = append(group.Names, node.Name)
-		group.Taints = slices.DeleteFunc(group.Taints, func(taint corev1.Taint) bool {
-			return !slices.Contains(c.taintSets[node.taintSet], taint)
-		})
+// split moves the sites that stand otherwise than their group's first into new groups, and returns how many there now are.
+func (f *Fit) split(groupOf []int, count int) int {
+	type part struct {
+		group int
+		Standing
 	}
-	return group
+	first, seen, parts := make([]Standing, count), make([]bool, count), map[part]int{}
+	for site, standing := range f.Standings {
+		at := part{groupOf[site.Index], standing}
+		if !seen[at.group] {
+			first[at.group], seen[at.group] = standing, true
+		} else if first[at.group] != standing {
+			if parts[at] == 0 {
+				parts[at] = count
+				count++
+			}
+			groupOf[site.Index] = parts[at]
+		}
+	}
+	return count
 }

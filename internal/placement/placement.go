@@ -1,201 +1,151 @@
 package placement
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 
-	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
-	scheduler "k8s.io/component-helpers/scheduling/corev1"
 
 	"github.com/tolerate-fn/tolerate/internal/nodeselect"
 	"github.com/tolerate-fn/tolerate/internal/terminal"
 	"github.com/tolerate-fn/tolerate/internal/toleration"
-	"github.com/tolerate-fn/tolerate/internal/workload"
 )
 
-// Pod is a workload's pod as the scheduler gets it.
-type Pod struct {
-	// Scheduling holds the valid tolerations, with those that the cluster adds.
-	workload.Scheduling
-	workload.Pod
-	// bound is set if nodeName takes the pod past the scheduler. The DaemonSet
-	// controller looks at every taint even then.
-	bound bool
-}
+// Obstacle is what keeps a pod off a node. Each is looked for only if there is none of the kinds before it.
+type Obstacle uint8
 
-// PodOf returns the pod that a workload makes with this scheduling, or nil if that is not known.
-func PodOf(w *workload.Workload, scheduling workload.Scheduling) *Pod {
-	if scheduling.Malformed != "" || !w.Decides(scheduling.Tolerations) {
-		return nil
-	}
-	list := scheduling.Tolerations
-	if w.Runs == workload.Daemon {
-		list = toleration.OnDaemonPod(list, w.Pod.HostNetwork)
-	}
-	scheduling.Tolerations = slices.DeleteFunc(slices.Clone(toleration.Admitted(list)), func(entry toleration.Entry) bool { return entry.Flaw != nil })
-	return &Pod{scheduling, w.Pod, w.Pod.NodeName != "" && w.Runs != workload.Daemon}
-}
+// The obstacles.
+const (
+	None     Obstacle = iota
+	Demand            // its node name, selector, affinity or OS, against which no toleration helps
+	Taint             // or a cordon
+	Resource          // an extended resource that the node lacks
+)
 
-// heeds reports whether the taint keeps the pod off a node unless it tolerates it.
-func (p *Pod) heeds(taint *corev1.Taint) bool {
-	return taint.Effect == corev1.TaintEffectNoExecute || taint.Effect == corev1.TaintEffectNoSchedule && !p.bound
-}
-
-func (p *Pod) demands() []nodeselect.Demand {
-	if p.NodeName == "" {
-		return p.Selection.Demands()
-	}
-	named := func(node *corev1.Node) bool { return node.Name == p.NodeName }
-	return append([]nodeselect.Demand{{Met: named, Reason: "nodeName " + terminal.Safe(p.NodeName)}}, p.Selection.Demands()...)
-}
-
-// Placement says whether a workload's pods can run on a group of nodes.
-type Placement struct {
-	Fits bool
-	// Reason names the taint or selector that keeps the pods off.
+// Standing is how a pod fares on one node.
+type Standing struct {
+	Obstacle Obstacle
+	// Reason names the obstacle, safe for a terminal.
 	Reason string
-	// EvictedAfter is the seconds that the pods can stay, or nil for ever.
-	EvictedAfter *int64
+	// Timed is set if the pod is scheduled, and then evicted after Seconds.
+	Timed   bool
+	Seconds int64
+	// Assumed is set if the pod fits only where a taint named after a resource that it requests is tolerated for it.
+	Assumed bool
+	// Uncertain is set if the answer rests on that, or on anything else that cannot be seen.
+	Uncertain bool
 }
+
+// Fits reports whether the pod can be scheduled.
+func (s Standing) Fits() bool { return s.Obstacle == None }
 
 // Fit is how one pod, or any like it, fares in a cluster.
 type Fit struct {
 	*Pod
 	Cluster *Cluster
-	// Row has a placement for each of Groups.
-	Row    []Placement
-	Groups []NodeGroup
 
-	asks []nodeselect.Demand
-	view *view
+	demands []nodeselect.Demand
+	view    *view
 }
 
-// Place returns a fit for each pod that is not nil. Pods that a scheduler cannot tell apart share one.
-func (c *Cluster) Place(pods []*Pod) ([]*Fit, []NodeGroup) {
-	var distinct []*Fit
-	fits, seen, views := make([]*Fit, len(pods)), map[string]*Fit{}, map[string]*view{}
-	for i, pod := range pods {
-		if pod == nil {
-			continue
+// Placer gives pods that a scheduler cannot tell apart the same Fit.
+type Placer struct {
+	cluster *Cluster
+	fits    map[string]*Fit
+	views   map[string]*view
+}
+
+// Placer returns a new one, for use by one goroutine.
+func (c *Cluster) Placer() *Placer { return &Placer{c, map[string]*Fit{}, map[string]*view{}} }
+
+// Place returns the pod's fit.
+func (p *Placer) Place(pod *Pod) *Fit {
+	key := pod.key()
+	if p.fits[key] == nil {
+		p.fits[key] = &Fit{pod, p.cluster, pod.Selection.Demands(), p.cluster.viewFor(pod, p.views)}
+	}
+	return p.fits[key]
+}
+
+// Standings yields each site with the pod's standing there.
+func (f *Fit) Standings(yield func(*Site, Standing) bool) {
+	byClass, byMake := make([]*string, f.view.classes), make([]*Standing, f.Cluster.makes)
+	for _, site := range f.Cluster.Sites {
+		class := f.view.classOf[site.Index]
+		if byClass[class] == nil {
+			byClass[class] = new(f.unmet(site))
 		}
-		key := fmt.Sprintf("%q %t %q %s", toleration.FormatList(toleration.Plain(pod.Tolerations)), pod.bound, pod.NodeName, pod.Selection.Key())
-		if seen[key] == nil {
-			seen[key] = &Fit{Pod: pod, Cluster: c, view: c.viewFor(*pod, views)}
-			if !c.Imagined {
-				seen[key].asks = pod.demands()
+		standing := Standing{Obstacle: Demand, Reason: *byClass[class]}
+		if standing.Reason == "" {
+			if byMake[site.Make] == nil {
+				byMake[site.Make] = new(f.onMake(site))
 			}
-			distinct = append(distinct, seen[key])
+			standing = *byMake[site.Make]
 		}
-		fits[i] = seen[key]
-	}
-	var groups []NodeGroup
-	members := c.partition(distinct)
-	for _, nodes := range members {
-		groups = append(groups, c.describeGroup(nodes))
-	}
-	for _, fit := range distinct {
-		judge := fit.judge()
-		fit.Row, fit.Groups = make([]Placement, len(members)), groups
-		for i, nodes := range members {
-			fit.Row[i] = judge(nodes[0]).placement()
+		if !yield(site, standing) {
+			return
 		}
 	}
-	return fits, groups
 }
 
-// standing is a Placement that can be compared.
-type standing struct {
-	reason  string
-	timed   bool
-	seconds int64
-}
-
-func (s standing) placement() Placement {
-	placement := Placement{Fits: s.reason == "", Reason: s.reason}
-	if s.timed {
-		placement.EvictedAfter = new(s.seconds)
-	}
-	return placement
-}
-
-// unmet returns the reason of the first demand that the node does not meet, or "".
-func (f *Fit) unmet(node node) string {
-	for _, demand := range f.asks {
-		if !demand.Met(node.Node) {
-			return demand.Reason
+// Anywhere reports whether the pod fits any node.
+func (f *Fit) Anywhere() bool {
+	for _, standing := range f.Standings {
+		if standing.Fits() {
+			return true
 		}
+	}
+	return false
+}
+
+// OwnOS returns the condition that spec.os makes, if any.
+func (f *Fit) OwnOS() nodeselect.Conditions {
+	if f.OS == "" {
+		return nil
+	}
+	return nodeselect.HavingLabels(map[string]string{corev1.LabelOSStable: f.OS})
+}
+
+// unmet returns the reason of the first demand that the site does not meet, or "".
+func (f *Fit) unmet(site *Site) string {
+	switch {
+	case f.Cluster.Imagined:
+		return ""
+	case f.refused != "":
+		return f.refused
+	case f.NodeName != "" && f.NodeName != site.Name:
+		return "nodeName " + terminal.Safe(f.NodeName)
+	case site.Space != nil && site.Space.Some(f.Selection, f.OwnOS()):
+		return ""
+	case site.Space != nil:
+		return cmp.Or(site.Space.Unmet(f.Selection), "spec.os "+terminal.Safe(f.OS))
+	}
+	node := &corev1.Node{}
+	node.Name, node.Labels = site.Name, site.Labels
+	if at := slices.IndexFunc(f.demands, func(demand nodeselect.Demand) bool { return !demand.Met(node) }); at >= 0 {
+		return f.demands[at].Reason
+	}
+	if f.OS != "" && site.OS() != "" && f.OS != site.OS() {
+		return "spec.os " + terminal.Safe(f.OS)
 	}
 	return ""
 }
 
-func (f *Fit) judgeTaints(taints []corev1.Taint) standing {
-	const withComparisons = true
-	taint, found := scheduler.FindMatchingUntoleratedTaint(logr.Discard(), taints, toleration.Plain(f.Tolerations), f.heeds, withComparisons)
-	switch seconds := toleration.EvictedAfter(f.Tolerations, taints...); {
-	case found && taint == toleration.Cordon():
-		return standing{reason: "cordon (" + taint.ToString() + ")"}
-	case found:
-		return standing{reason: "taint " + terminal.Safe(taint.ToString())}
-	case seconds != nil:
-		return standing{timed: true, seconds: *seconds}
+// onMake returns the standing on a site that meets the pod's demands.
+func (f *Fit) onMake(site *Site) Standing {
+	blocking, assumed := f.Blocking(site)
+	lacking := slices.IndexFunc(f.Resources, func(name string) bool { return site.Resources != nil && !site.Resources[name] })
+	switch {
+	case blocking != nil && blocking[0] == toleration.Cordon():
+		return Standing{Obstacle: Taint, Reason: "cordon (" + blocking[0].ToString() + ")", Uncertain: f.Unsure}
+	case blocking != nil:
+		return Standing{Obstacle: Taint, Reason: "taint " + terminal.Safe(blocking[0].ToString()), Uncertain: f.Unsure}
+	case lacking >= 0:
+		return Standing{Obstacle: Resource, Reason: "resource " + terminal.Safe(f.Resources[lacking])}
 	}
-	return standing{}
-}
-
-// judge returns a function for the pod's standing on a node. A demand comes before a taint,
-// since no toleration helps on such a node.
-func (f *Fit) judge() func(node) standing {
-	byClass, bySet := make([]*string, f.view.classes), make([]*standing, len(f.Cluster.taintSets))
-	return func(node node) standing {
-		class := f.view.classOf[node.index]
-		if byClass[class] == nil {
-			byClass[class] = new(f.unmet(node))
-		}
-		if reason := *byClass[class]; reason != "" {
-			return standing{reason: reason}
-		}
-		if bySet[node.taintSet] == nil {
-			bySet[node.taintSet] = new(f.judgeTaints(f.Cluster.taintSets[node.taintSet]))
-		}
-		return *bySet[node.taintSet]
+	standing := Standing{Assumed: assumed != nil, Uncertain: assumed != nil || f.Unsure || site.Space != nil && f.Resources != nil}
+	if seconds := f.StaysFor(site); seconds != nil {
+		standing.Timed, standing.Seconds = true, *seconds
 	}
-}
-
-// Opening is a node that meets a pod's demands, and the taints that keep the pod off it.
-type Opening struct {
-	Node     string
-	Blocking []corev1.Taint
-}
-
-// Openings returns the first such node for each distinct list of taints, and whether all nodes have the same.
-func (f *Fit) Openings() (openings []Opening, uniform bool) {
-	tried := make([]bool, len(f.Cluster.taintSets))
-	for _, node := range f.Cluster.nodes {
-		if tried[node.taintSet] || f.unmet(node) != "" {
-			continue
-		}
-		tried[node.taintSet] = true
-		openings = append(openings, Opening{node.Name, slices.DeleteFunc(slices.Clone(f.Cluster.taintSets[node.taintSet]), func(taint corev1.Taint) bool {
-			return !f.heeds(&taint) || toleration.Tolerates(f.Tolerations, taint)
-		})})
-	}
-	return openings, len(tried) == 1
-}
-
-// Evictions returns the nodes that take the pod and then evict it, and the taints that do so.
-func (f *Fit) Evictions() (nodes []string, taints []corev1.Taint) {
-	judge := f.judge()
-	for _, node := range f.Cluster.nodes {
-		if !judge(node).timed {
-			continue
-		}
-		nodes = append(nodes, node.Name)
-		for _, taint := range f.Cluster.taintSets[node.taintSet] {
-			if !slices.Contains(taints, taint) && toleration.EvictedAfter(f.Tolerations, taint) != nil {
-				taints = append(taints, taint)
-			}
-		}
-	}
-	return nodes, taints
+	return standing
 }

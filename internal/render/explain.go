@@ -170,6 +170,12 @@ type fate struct {
 }
 
 func fateOf(placement transform.Placement) fate {
+	if placement.Uncertain {
+		placement.Uncertain = false
+		certain := fateOf(placement)
+		certain.detail += " (not certain)"
+		return certain
+	}
 	switch {
 	case !placement.Fits:
 		return fate{"kept off", " by " + placement.Reason, plain}

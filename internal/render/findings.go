@@ -3,6 +3,7 @@ package render
 import (
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tolerate-fn/tolerate/internal/check"
@@ -13,7 +14,7 @@ import (
 // Findings writes the plan's findings, worst first, and a summary.
 func Findings(w io.Writer, plan *transform.Plan, colour bool) error {
 	p := newPage(w, colour)
-	findings := slices.Clone(plan.Findings)
+	findings := slices.DeleteFunc(slices.Clone(plan.Findings), func(f transform.Finding) bool { return f.Waived != "" })
 	severities := check.Severities()
 	slices.SortStableFunc(findings, func(a, b transform.Finding) int {
 		return slices.Index(severities, string(a.Severity)) - slices.Index(severities, string(b.Severity))
@@ -21,7 +22,7 @@ func Findings(w io.Writer, plan *transform.Plan, colour bool) error {
 	curedBy := map[string]string{}
 	for _, finding := range findings {
 		p.finding(finding)
-		if earlier, shown := curedBy[finding.Fix]; shown && earlier != finding.ID {
+		if earlier, shown := curedBy[finding.Fix]; shown && earlier != finding.ID && finding.FixSection != "" {
 			p.line("  fix  as for its " + earlier + ", above")
 		} else {
 			p.fix(finding.FixSection, finding.Fix)
@@ -29,11 +30,18 @@ func Findings(w io.Writer, plan *transform.Plan, colour bool) error {
 		}
 		p.line("")
 	}
+	for _, finding := range plan.Findings {
+		if finding.Waived != "" {
+			p.line(p.paint(faint, "waived "+finding.ID) + ": " + p.paint(bold, finding.Object.String()))
+			p.paragraph("  for  ", plain, finding.Waived)
+			p.line("")
+		}
+	}
 	checked := 0
 	for range plan.All() {
 		checked++
 	}
-	p.paragraph("", bold, "Checked "+terminal.Count(checked, "workload")+": "+tally(findings)+".")
+	p.paragraph("", bold, "Checked "+terminal.Count(checked, "workload")+": "+tally(plan.Findings)+".")
 	if len(plan.NodeGroups) == 0 {
 		p.paragraph("", faint, "Placement was not checked; give --nodes or --taint for that.")
 	} else {
@@ -69,7 +77,12 @@ func (p *page) fix(section, fix string) {
 // tally counts findings by severity: "1 error, 2 warnings".
 func tally(findings []transform.Finding) string {
 	counts := map[string]int{}
+	waived := 0
 	for _, finding := range findings {
+		if finding.Waived != "" {
+			waived++
+			continue
+		}
 		counts[string(finding.Severity)]++
 	}
 	var parts []string
@@ -81,6 +94,9 @@ func tally(findings []transform.Finding) string {
 		if counts[severity] > 0 {
 			parts = append(parts, terminal.Count(counts[severity], noun))
 		}
+	}
+	if waived > 0 {
+		parts = append(parts, strconv.Itoa(waived)+" waived")
 	}
 	if parts == nil {
 		return "no findings"

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -8,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/tolerate-fn/tolerate/internal/terminal"
 	"github.com/tolerate-fn/tolerate/internal/toleration"
 	"github.com/tolerate-fn/tolerate/pkg/transform"
 )
@@ -23,7 +25,10 @@ const (
 
 // column is one node group, or several where there are too many.
 type column struct {
-	letter string
+	// title is the name of its pool, or else a letter.
+	title, pool string
+	// made counts its nodes without the NodePools.
+	made   int
 	groups []int
 	nodes  nodeSet
 	// taints holds those that all of the nodes have.
@@ -43,24 +48,44 @@ type cell struct {
 
 func (c *column) add(index int, group transform.NodeGroup) {
 	if c.groups == nil {
-		c.taints = slices.Clone(group.Taints)
+		c.taints, c.pool = slices.Clone(group.Taints), group.Pool
 	}
+	if c.pool != group.Pool {
+		c.pool = ""
+	}
+	c.made += len(slices.DeleteFunc(slices.Clone(group.Names), isNodePool))
 	c.taints = slices.DeleteFunc(c.taints, func(taint corev1.Taint) bool { return !slices.Contains(group.Taints, taint) })
 	c.groups = append(c.groups, index)
 	c.nodes.add(group)
 }
 
 func (c *column) fill(workloads []transform.Workload, groups []transform.NodeGroup) {
-	c.cells, c.width = make([]cell, len(workloads)), len(strconv.Itoa(c.nodes.size))
+	c.cells, c.width = make([]cell, len(workloads)), max(len(c.count()), widthOf(c.title))
 	for i, workload := range workloads {
 		c.cells[i] = c.cell(workload.Placements, groups)
 		c.width = max(c.width, len(c.cells[i].text))
 	}
 }
 
+// count ends in a plus if a NodePool can make more.
+func (c *column) count() string {
+	if c.nodes.open {
+		return strconv.Itoa(c.made) + "+"
+	}
+	return strconv.Itoa(c.made)
+}
+
 func (c *column) cell(placements []transform.Placement, groups []transform.NodeGroup) cell {
+	at := c.certainCell(placements, groups)
+	if placements != nil && slices.ContainsFunc(c.groups, func(i int) bool { return placements[i].Uncertain }) {
+		return cell{at.text + "?", yellow, "runs?, off?: rests on an extended resource, or on what an operator or a RuntimeClass may add."}
+	}
+	return at
+}
+
+func (c *column) certainCell(placements []transform.Placement, groups []transform.NodeGroup) cell {
 	if placements == nil {
-		return cell{"?", faint, "?: its pods' tolerations are not known from this list."}
+		return cell{"?", faint, "?: it has no pods to place, or their scheduling is not known."}
 	}
 	fitting, timed := 0, 0
 	var times []int64
@@ -86,12 +111,14 @@ func (c *column) cell(placements []transform.Placement, groups []transform.NodeG
 	return cell{fmt.Sprintf("on %d!", fitting), yellow, "on N!: fits N of the column's nodes, and is evicted from some or all."}
 }
 
-// layOut gives each group a column if there are few. Otherwise groups with the
-// same taints share one, and if need be the smallest of those share the last.
+// layOut gives each group a column if there are few. Otherwise the groups of a pool, or
+// without one those with the same taints, share one, and if need be the smallest of those share the last.
 func layOut(workloads []transform.Workload, groups []transform.NodeGroup) []*column {
 	columns := fold(groups, strconv.Itoa)
 	if len(columns) > mostColumns {
-		columns = fold(groups, func(i int) string { return strings.Join(toleration.FormatTaints(groups[i].Taints), ", ") })
+		columns = fold(groups, func(i int) string {
+			return cmp.Or(groups[i].Pool, " "+strings.Join(toleration.FormatTaints(groups[i].Taints), ", "))
+		})
 		slices.SortStableFunc(columns, func(a, b *column) int { return b.nodes.size - a.nodes.size })
 	}
 	if len(columns) > mostColumns {
@@ -103,8 +130,20 @@ func layOut(workloads []transform.Workload, groups []transform.NodeGroup) []*col
 		}
 		columns, last.assorted = columns[:mostColumns], true
 	}
-	for i, column := range columns {
-		column.letter = string(rune('A' + i))
+	const longestTitle = 18
+	parts, titles := map[string]int{}, map[string]int{}
+	for _, column := range columns {
+		parts[shorten(terminal.Safe(column.pool), longestTitle)]++
+	}
+	for _, column := range columns {
+		column.title = shorten(terminal.Safe(column.pool), longestTitle)
+		titles[column.title]++
+		switch nth := titles[column.title]; {
+		case column.pool == "":
+			column.title = string(rune('A' + nth - 1))
+		case parts[column.title] > 1:
+			column.title += "/" + strconv.Itoa(nth)
+		}
 		column.fill(workloads, groups)
 	}
 	return columns
@@ -153,20 +192,20 @@ func (p *page) panel(names []string, nameWidth int, columns []*column) {
 		line := p.paint(look, name) + pad("", nameWidth-widthOf(name))
 		for _, column := range columns {
 			at := cellOf(column)
-			line += pad("", gutter) + p.paint(at.look, at.text) + pad("", column.width-len(at.text))
+			line += pad("", gutter) + p.paint(at.look, at.text) + pad("", column.width-widthOf(at.text))
 		}
 		p.line(line)
 	}
 	for i, name := range names {
 		if i%rowsPerHeading == 0 {
-			row(heading, bold, func(c *column) cell { return cell{text: c.letter, look: bold} })
-			row("nodes", faint, func(c *column) cell { return cell{text: strconv.Itoa(c.nodes.size), look: faint} })
+			row(heading, bold, func(c *column) cell { return cell{text: c.title, look: bold} })
+			row("nodes", faint, func(c *column) cell { return cell{text: c.count(), look: faint} })
 		}
 		row(shorten(name, nameWidth), plain, func(c *column) cell { return c.cells[i] })
 	}
 	p.line("")
 	for _, column := range columns {
-		p.paragraph("  "+column.letter+"  ", plain, column.String())
+		p.paragraph("  "+column.title+"  ", plain, column.String())
 	}
 	p.line("")
 }

@@ -63,8 +63,8 @@ func TestAnyClusterFitsThePage(t *testing.T) {
 		total := 0
 		for _, column := range layOut([]transform.Workload{hostile, patient}, groups) {
 			total += column.nodes.size
-			if !strings.Contains(text, "\n  "+column.letter+"  node-") {
-				t.Errorf("%v: no panel has column %s", size, column.letter)
+			if !strings.Contains(text, "\n  "+column.title+"  node-") {
+				t.Errorf("%v: no panel has column %s", size, column.title)
 			}
 		}
 		if total != len(groups) {

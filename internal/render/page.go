@@ -4,18 +4,20 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/tolerate-fn/tolerate/internal/placement"
 	"github.com/tolerate-fn/tolerate/internal/terminal"
 	"github.com/tolerate-fn/tolerate/pkg/transform"
 )
 
 const pageWidth = 100
 
-const placementLimits = "Placement follows taints, cordons, nodeName, node selectors and required node affinity. " +
-	"Resources, pod affinity, topology spread and volumes are not considered."
+const placementLimits = "Placement follows taints, cordons, nodeName, node selectors, required node affinity, RuntimeClasses, the OS and extended resources. " +
+	"CPU, memory, pod affinity, topology spread and volumes are not considered."
 
 // style is a terminal's code for a look. It only ever stresses what the words say.
 type style string
@@ -126,13 +128,18 @@ func source(object transform.Object) string {
 type nodeSet struct {
 	size  int
 	names []string
+	// open is set if a NodePool is among them, which size counts as one.
+	open bool
 }
 
 func (s *nodeSet) add(group transform.NodeGroup) {
 	const mostNames = 3
 	s.size += len(group.Names)
+	s.open = s.open || slices.ContainsFunc(group.Names, isNodePool)
 	s.names = append(s.names, group.Names[:min(len(group.Names), mostNames-len(s.names))]...)
 }
+
+func isNodePool(name string) bool { return strings.HasPrefix(name, placement.NodePoolPrefix) }
 
 func (s nodeSet) String() string {
 	if s.size == len(s.names) {

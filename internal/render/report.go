@@ -61,6 +61,7 @@ type reportedPlacement struct {
 	Fits         bool   `json:"fits"`
 	Reason       string `json:"reason,omitempty"`
 	EvictedAfter *int64 `json:"evictedAfter,omitempty"`
+	Uncertain    bool   `json:"uncertain,omitempty"`
 }
 
 type reportedFinding struct {
@@ -70,6 +71,7 @@ type reportedFinding struct {
 	Message string `json:"message"`
 	Fix     string `json:"fix"`
 	Fatal   bool   `json:"fatal"`
+	Waived  string `json:"waived,omitempty"`
 }
 
 // Report writes the JSON report, an item a line. It has an entry for each pair
@@ -81,7 +83,7 @@ func Report(w io.Writer, plan *transform.Plan) error {
 	writeArray(out, "workloads", plan.All(), func(workload transform.Workload) { out.workload(workload, nodes) })
 	out.text(",")
 	writeArray(out, "findings", slices.Values(plan.Findings), func(f transform.Finding) {
-		out.value(reportedFinding{f.ID, f.Severity, placeOf(f.Object, f.FieldPath), f.Message, f.Fix, f.Fatal})
+		out.value(reportedFinding{f.ID, f.Severity, placeOf(f.Object, f.FieldPath), f.Message, f.Fix, f.Fatal, f.Waived})
 	})
 	out.text(",")
 	writeArray(out, "warnings", slices.Values(plan.Warnings), func(warning transform.Warning) { out.value(warning.String()) })

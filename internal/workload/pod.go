@@ -1,6 +1,12 @@
 package workload
 
 import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
 	"github.com/tolerate-fn/tolerate/internal/nodeselect"
 	"github.com/tolerate-fn/tolerate/internal/toleration"
 	"github.com/tolerate-fn/tolerate/internal/yamlnode"
@@ -23,6 +29,17 @@ func (s Scheduling) Same(other Scheduling) bool {
 type Pod struct {
 	NodeName    string
 	HostNetwork bool
+	// OS is spec.os.name, and RuntimeClass spec.runtimeClassName.
+	OS, RuntimeClass string
+	// Resources holds the extended resources that it requests, such as nvidia.com/gpu.
+	Resources []string
+	// Apart is the number of replicas, if a required anti-affinity allows only one on a node.
+	Apart int
+	// Instance is the label that names the object's release.
+	Instance string
+	// Controller is the object that made this one, if any.
+	Controller *Controller
+	State      State
 	// SelectorAbsent and AffinityAbsent say what those fields mean while they are absent or empty.
 	SelectorAbsent, AffinityAbsent Absence
 	// onlyNodeAffinity is set if a built-in kind's `affinity` holds nothing else.
@@ -40,6 +57,67 @@ func (f *Found) ReadPod() {
 	f.Pod.operator = f.readOperator()
 	if f.Row.PodSpec {
 		f.Pod.NodeName = yamlnode.Text(yamlnode.Get(f.Holder, "nodeName"))
+		f.Pod.OS = yamlnode.Text(yamlnode.Get(f.Holder, "os", "name"))
+		f.Pod.RuntimeClass = yamlnode.Text(yamlnode.Get(f.Holder, "runtimeClassName"))
+		f.Pod.Resources, f.Pod.Apart = f.extendedResources(), f.replicasApart()
 	}
+	f.Pod.Instance = yamlnode.Text(yamlnode.Get(f.root, "metadata", "labels", "app.kubernetes.io/instance"))
+	f.Pod.Controller = readController(yamlnode.Get(f.root, "metadata"))
+	f.Pod.State = f.readState()
 	f.Selection = readSelection(f.root, f.SelectorPath(), f.AffinityPath())
+}
+
+// requests yields the name and the amount of each request and limit of the containers and init containers.
+func (f Found) requests(yield func(name, amount string) bool) {
+	for _, container := range slices.Concat(yamlnode.Items(yamlnode.Get(f.Holder, "containers")), yamlnode.Items(yamlnode.Get(f.Holder, "initContainers"))) {
+		resources := yamlnode.Get(container, "resources")
+		for _, pair := range slices.Concat(yamlnode.Pairs(yamlnode.Get(resources, "requests")), yamlnode.Pairs(yamlnode.Get(resources, "limits"))) {
+			if !yamlnode.IsNull(pair.Value) && !yield(pair.Name(), yamlnode.Text(pair.Value)) {
+				return
+			}
+		}
+	}
+}
+
+// Requests reports whether a container or init container requests or limits the resource.
+func (f Found) Requests(resource string) bool {
+	for name := range f.requests {
+		if name == resource {
+			return true
+		}
+	}
+	return false
+}
+
+func (f *Found) extendedResources() []string {
+	var names []string
+	for name, amount := range f.requests {
+		if strings.Contains(name, "/") && !strings.Contains(name, "kubernetes.io/") && amount != "0" {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (f *Found) replicasApart() int {
+	replicas := wholeNumber(yamlnode.Get(f.root, "spec", "replicas"))
+	if replicas == nil || !f.Row.BuiltIn {
+		return 0
+	}
+	for _, term := range yamlnode.Items(yamlnode.Get(f.Holder, affinityField, "podAntiAffinity", requiredField)) {
+		namespaces := yamlnode.Items(yamlnode.Get(term, "namespaces"))
+		ownNamespace := len(namespaces) == 0 || slices.ContainsFunc(namespaces, func(name *yaml.Node) bool { return yamlnode.Text(name) == f.Namespace })
+		repels := yamlnode.Get(term, "labelSelector")
+		if !ownNamespace || !yamlnode.IsMapping(repels) || yamlnode.Text(yamlnode.Get(term, "topologyKey")) != corev1.LabelHostname {
+			continue
+		}
+		// A label selector reads labels as node affinity does.
+		r := selectionReader{budget: maxAffinityItems}
+		conditions := append(nodeselect.HavingLabels(yamlnode.TextMap(yamlnode.Get(repels, "matchLabels"))), r.requirements(repels, expressionsField)...)
+		if conditions.MetBy(f.PodLabels()) {
+			return int(*replicas)
+		}
+	}
+	return 0
 }

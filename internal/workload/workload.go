@@ -154,20 +154,6 @@ func (f Found) PodLabels() map[string]string {
 	return yamlnode.TextMap(yamlnode.Get(f.Owner, "metadata", "labels"))
 }
 
-// Requests reports whether a container or init container requests or limits the resource.
-func (f Found) Requests(resource string) bool {
-	for _, field := range []string{"containers", "initContainers"} {
-		for _, container := range yamlnode.Items(yamlnode.Get(f.Holder, field)) {
-			resources := yamlnode.Get(container, "resources")
-			if !yamlnode.IsNull(yamlnode.Get(resources, "requests", resource)) ||
-				!yamlnode.IsNull(yamlnode.Get(resources, "limits", resource)) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 // Labels returns the object's own labels.
 func (r Resource) Labels() map[string]string {
 	return yamlnode.TextMap(yamlnode.Get(r.Node, "metadata", "labels"))

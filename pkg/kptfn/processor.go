@@ -47,7 +47,7 @@ func (p Processor) transform(list *fn.ResourceList) (*transform.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(config.Rules) == 0 && len(config.Checks) == 0 {
+	if config.Rules == nil && len(config.Checks) == 0 {
 		return nil, errors.New("the functionConfig has no rule and no check; give it spec.rules or spec.check")
 	}
 	transformer, err := transform.New(config, p.Options)

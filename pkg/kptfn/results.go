@@ -33,8 +33,13 @@ func ResultsAfter(earlier fn.Results, plan *transform.Plan) fn.Results {
 		}
 	}
 	failed := len(plan.Failures) > 0
+	type topic struct {
+		id     string
+		object transform.Object
+	}
+	found := map[topic]bool{}
 	for _, finding := range plan.Findings {
-		failed = failed || finding.Fatal
+		failed, found[topic{finding.ID, finding.Object}] = failed || finding.Fatal, true
 	}
 	for workload := range plan.All() {
 		if workload.Changed && !failed {
@@ -42,16 +47,21 @@ func ResultsAfter(earlier fn.Results, plan *transform.Plan) fn.Results {
 		}
 	}
 	for _, warning := range plan.Warnings {
-		say(result(fn.Warning, warning.Object, warning.FieldPath, warning.Message))
+		if !found[topic{warning.Finding, warning.Object}] {
+			say(result(fn.Warning, warning.Object, warning.FieldPath, warning.Message))
+		}
 	}
 	for _, finding := range plan.Findings {
 		message := finding.ID + ": " + finding.Message + check.FixText(finding.FixSection, finding.Fix)
-		found := result(fn.Severity(finding.Severity), finding.Object, finding.FieldPath, message)
-		if finding.Fatal {
-			found.Severity = fn.Error
+		told := result(fn.Severity(finding.Severity), finding.Object, finding.FieldPath, message)
+		switch {
+		case finding.Fatal:
+			told.Severity = fn.Error
+		case finding.Waived != "":
+			told = result(fn.Info, finding.Object, finding.FieldPath, finding.ID+" is waived: "+finding.Waived)
 		}
-		found.Tags = map[string]string{"finding": finding.ID}
-		say(found)
+		told.Tags = map[string]string{"finding": finding.ID}
+		say(told)
 	}
 	for _, failure := range plan.Failures {
 		say(result(fn.Error, transform.Object{}, "", failure))

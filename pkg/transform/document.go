@@ -26,6 +26,8 @@ type Origin struct {
 type Document struct {
 	subjects []subject
 	findings []objectFinding
+	// classes holds what its RuntimeClasses add to pods.
+	classes map[string]workload.Scheduling
 	// reaches holds, for each rule, the most that it can pick here.
 	reaches []reach
 	// inspected is set if findings will be made, which need every subject.
@@ -55,8 +57,8 @@ func (f *family) note(s *subject) {
 	}
 }
 
-// objectFinding is about an object as a whole, which stands in for a workload
-// so that spec.check can exclude it.
+// objectFinding is a finding with what it is about. An object as a whole stands in
+// for a workload, so that spec.check can exclude it.
 type objectFinding struct {
 	check.Finding
 	object *subject
@@ -65,7 +67,7 @@ type objectFinding struct {
 // Needs reports whether a document of this type is worth parsing for Read.
 // contains searches the document's text.
 func (t *Transformer) Needs(apiVersion, kind string, contains func(text string) bool) bool {
-	return t.table.MayHold(apiVersion, kind) || t.inspects() && check.MayHide(kind, contains)
+	return t.table.MayHold(apiVersion, kind) || t.inspects() && (kind == workload.RuntimeClassKind || check.MayHide(kind, contains))
 }
 
 // Read finds the workloads of one object, List or ResourceList.
@@ -81,6 +83,12 @@ func (t *Transformer) Read(root *yaml.Node, origin Origin) (*Document, error) {
 			s := t.newSubject(resource, found)
 			s.family = shared
 			document.subjects = append(document.subjects, s)
+		}
+		if adds, ok := resource.RuntimeClass(); ok {
+			if document.classes == nil {
+				document.classes = map[string]workload.Scheduling{}
+			}
+			document.classes[resource.Name] = adds
 		}
 		if t.inspects() {
 			for _, finding := range check.InObject(resource) {

@@ -2,138 +2,133 @@ package transform
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/tolerate-fn/tolerate/functionconfig"
 	"github.com/tolerate-fn/tolerate/internal/check"
+	"github.com/tolerate-fn/tolerate/internal/nodeselect"
 	"github.com/tolerate-fn/tolerate/internal/placement"
-	"github.com/tolerate-fn/tolerate/internal/terminal"
 )
 
-// gate is one spec.check.
+// gate is one spec.check, in one cluster or none.
 type gate struct {
 	check.Gate
-	taints  []corev1.Taint
+	cluster *placement.Cluster
 	exclude anyOf
+	expect  []expectation
 }
 
-func (t *Transformer) compileGate(source functionconfig.Check) (gate, error) {
-	fails, badWord := check.ParseGate(source.FailOn)
-	exclude, badSelector := t.compileSelectors(source.Exclude)
-	return gate{fails, source.Taints, exclude}, cmp.Or(badWord, badSelector)
+// expectation picks workloads as a rule without actions.
+type expectation struct {
+	rule
+	where []check.Expectation
+}
+
+type waiver struct {
+	rule
+	ids    []string
+	reason string
 }
 
 func (t *Transformer) inspects() bool { return t.options.Findings || len(t.gates) > 0 }
 
-// inspection is the material for findings, which differ only by cluster.
-type inspection struct {
-	subjects  []*subject
-	checked   []check.Subject
-	ofObjects []objectFinding
+// clusters reads each list of node files once.
+type clusters struct {
+	Options
+	read map[string]*placement.Cluster
 }
 
-// inspect fills in the plan's findings and placements, and returns a message
-// for each finding that fails a spec.check.
-func (t *Transformer) inspect(plan *Plan, documents []*Document) (failures []string, err error) {
-	in := inspection{subjects: plan.subjects, checked: make([]check.Subject, len(plan.subjects))}
-	for i, s := range plan.subjects {
-		in.checked[i] = check.Subject{Workload: &s.Workload, Scheduling: s.after}
+func (c clusters) of(paths []string) (*placement.Cluster, error) {
+	key := fmt.Sprintf("%q", paths)
+	switch {
+	case paths == nil || c.read[key] != nil:
+		return c.read[key], nil
+	case c.ReadNodes == nil:
+		return nil, errors.New("this caller cannot read files; it must set Options.ReadNodes")
 	}
-	for _, document := range documents {
-		in.ofObjects = append(in.ofObjects, document.findings...)
+	files, err := c.ReadNodes(paths)
+	var reader placement.NodeReader
+	for i := 0; err == nil && i < len(files); i++ {
+		err = reader.Read(files[i].Name, files[i].Data)
 	}
-	shownTaints := t.shownTaints()
-	cluster := placement.TaintedNode(shownTaints)
-	if t.options.Nodes != nil {
-		cluster = placement.NewCluster(t.options.Nodes)
-	}
-	shown := check.Run(in.checked, cluster)
-	plan.fits = shown.Fits
-	for _, group := range shown.Groups {
-		plan.NodeGroups = append(plan.NodeGroups, NodeGroup(group))
-	}
-	plan.Findings, err = in.findings(shown, t.gates)
-	if err != nil {
+	nodes, lack := reader.Nodes()
+	if err := cmp.Or(err, lack); err != nil {
 		return nil, err
 	}
-	places := make(map[Finding]int, len(plan.Findings))
-	for i, finding := range plan.Findings {
-		places[finding] = i
-	}
-	for _, g := range t.gates {
-		result := shown
-		if t.options.Nodes != nil || !slices.Equal(g.taints, shownTaints) {
-			result = check.Run(in.checked, placement.TaintedNode(g.taints))
-		}
-		findings, err := in.findings(result, []gate{g})
-		if err != nil {
-			return nil, err
-		}
-		for _, finding := range findings {
-			if !g.Fails(finding.ID, string(finding.Severity)) {
-				continue
-			}
-			if _, ok := places[finding]; !ok {
-				places[finding], plan.Findings = len(plan.Findings), append(plan.Findings, finding)
-			}
-			if fatal := &plan.Findings[places[finding]].Fatal; !*fatal {
-				*fatal, failures = true, append(failures, finding.failure())
-			}
-		}
-	}
-	return failures, nil
+	c.read[key] = placement.NewCluster(nodes, c.GroupBy)
+	return c.read[key], nil
 }
 
-// shownTaints is the caller's taints, or else those of the last spec.check that has any.
-func (t *Transformer) shownTaints() []corev1.Taint {
-	taints := t.options.Taints
+func (t *Transformer) compileGates(sources []functionconfig.Check) error {
+	all := clusters{t.options, map[string]*placement.Cluster{}}
+	given, err := all.of(t.options.NodeFiles)
+	if err != nil {
+		return fmt.Errorf("--nodes: %w", err)
+	}
+	if given == nil && t.options.Nodes != nil {
+		nodes := make([]placement.Node, len(t.options.Nodes))
+		for i, node := range t.options.Nodes {
+			nodes[i] = placement.NodeOf(node)
+		}
+		given = placement.NewCluster(nodes, t.options.GroupBy)
+	}
+	for _, source := range sources {
+		if err := t.compileGate(source, all, given); err != nil {
+			return fmt.Errorf("spec.check: %w", err)
+		}
+	}
+	t.shown = cmp.Or(given, placement.TaintedNode(t.options.Taints))
 	for _, g := range slices.Backward(t.gates) {
-		if len(taints) == 0 {
-			taints = g.taints
-		}
+		t.shown = cmp.Or(t.shown, g.cluster)
 	}
-	return taints
+	return nil
 }
 
-// findings leaves out those whose workload every one of the gates excludes.
-func (in inspection) findings(result check.Result, gates []gate) ([]Finding, error) {
-	var findings []Finding
-	consider := func(found check.Finding, s *subject) error {
-		excluded := misses
-		for i, g := range gates {
-			if verdict := g.exclude.judge(s, s.after.Tolerations); i == 0 || verdict < excluded {
-				excluded = verdict
-			}
-		}
-		switch excluded {
-		case needsNamespace:
-			return errNoNamespace(s, "spec.check.exclude")
-		case misses:
-			findings = append(findings, Finding{
-				ID: found.ID, Severity: Severity(found.Severity), Object: Object(found.Object),
-				FieldPath: found.Path.String(), Part: s.Part(), Message: found.Message, Fix: found.Fix.String(), FixSection: found.Fix.Section(),
-			})
-		case fits:
-		}
-		return nil
+// compileGate takes the caller's nodes for an `expect` that has none of its own.
+func (t *Transformer) compileGate(source functionconfig.Check, all clusters, given *placement.Cluster) error {
+	var g gate
+	var errs [2]error
+	g.Gate, errs[0] = check.ParseGate(source.FailOn)
+	g.exclude, errs[1] = t.compileSelectors(source.Exclude)
+	nodes, err := all.of(source.Nodes)
+	if err != nil {
+		return fmt.Errorf("nodes: %w", err)
 	}
-	for _, found := range result.Findings {
-		if err := consider(found, in.subjects[found.Subject]); err != nil {
-			return nil, err
+	if source.Expect != nil {
+		nodes = cmp.Or(nodes, given)
+		if nodes == nil {
+			return errors.New("`expect` needs nodes; name their file in `nodes`, or pass it with --nodes")
 		}
 	}
-	for _, found := range in.ofObjects {
-		if err := consider(found.Finding, found.object); err != nil {
-			return nil, err
-		}
+	if tainted := placement.TaintedNode(source.Taints); tainted != nil || nodes == nil {
+		t.gates = append(t.gates, gate{Gate: g.Gate, cluster: tainted, exclude: g.exclude})
 	}
-	return findings, nil
+	failures := errs[:]
+	for _, expected := range source.Expect {
+		compiled, err := t.compileExpectation(expected)
+		g.expect, failures = append(g.expect, compiled), append(failures, err)
+	}
+	for _, waived := range source.Waive {
+		picker, err := t.compileRule(functionconfig.Rule{Match: waived.Match, Exclude: waived.Exclude})
+		t.waivers, failures = append(t.waivers, waiver{picker, waived.IDs, cmp.Or(waived.Reason, "no reason was given")}), append(failures, err)
+	}
+	if nodes != nil {
+		g.cluster = nodes
+		t.gates = append(t.gates, g)
+	}
+	return errors.Join(failures...)
 }
 
-func (f Finding) failure() string {
-	place := Warning{Object: f.Object, Message: fmt.Sprintf("spec.check fails on %s: %s", f.ID, terminal.Safe(f.Message))}
-	return place.String() + check.FixText(f.FixSection, f.Fix)
+func (t *Transformer) compileExpectation(source functionconfig.Expectation) (expectation, error) {
+	picker, err := t.compileRule(functionconfig.Rule{Source: source.Source, Match: source.Match, Exclude: source.Exclude, IfNoMatch: source.IfNoMatch})
+	e := expectation{rule: picker}
+	for _, where := range []check.Expectation{{Text: source.OnlyOn}, {Text: source.OnAll, OnAll: true}} {
+		if where.Text != "" && err == nil {
+			where.Nodes, err = nodeselect.ParseConditions(where.Text)
+			e.where = append(e.where, where)
+		}
+	}
+	return e, err
 }

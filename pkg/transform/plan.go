@@ -1,6 +1,7 @@
 package transform
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"slices"
@@ -22,7 +23,8 @@ type Plan struct {
 	NodeGroups []NodeGroup
 
 	subjects []*subject
-	fits     []*placement.Fit
+	// standings is set with nodes, and has a row for each subject.
+	standings [][]placement.Standing
 }
 
 // Plan runs the rules over all documents of a run, each of which this
@@ -44,16 +46,16 @@ func (t *Transformer) Plan(documents []*Document) (*Plan, error) {
 		reaches[&t.rules[i]] = most
 	}
 	t.judgeRules(plan, reaches)
-	failures := slices.Clone(plan.Failures)
+	var fatal []string
 	plan.Warnings = append(plan.Warnings, warnings(plan.subjects, reaches)...)
 	if t.inspects() {
-		fatal, err := t.inspect(plan, documents)
+		var err error
+		fatal, err = t.inspect(plan, documents)
 		if err != nil {
 			return nil, err
 		}
-		failures = append(failures, fatal...)
 	}
-	if len(failures) > 0 {
+	if failures := slices.Concat(plan.Failures, fatal); len(failures) > 0 {
 		return plan, gateError(failures)
 	}
 	return plan, nil
@@ -70,9 +72,9 @@ func (p *Plan) All() iter.Seq[Workload] {
 				continue
 			}
 			described := s.describe()
-			if p.fits != nil && p.fits[i] != nil {
-				for _, at := range p.fits[i].Row {
-					described.Placements = append(described.Placements, Placement(at))
+			if p.standings != nil {
+				for _, standing := range p.standings[i] {
+					described.Placements = append(described.Placements, placementOf(standing))
 				}
 			}
 			if !yield(described) {
@@ -80,6 +82,14 @@ func (p *Plan) All() iter.Seq[Workload] {
 			}
 		}
 	}
+}
+
+func placementOf(standing placement.Standing) Placement {
+	at := Placement{Fits: standing.Fits(), Reason: standing.Reason, Uncertain: standing.Uncertain}
+	if standing.Timed {
+		at.EvictedAfter = new(standing.Seconds)
+	}
+	return at
 }
 
 // gateError holds one message for each thing that failed.
@@ -104,19 +114,13 @@ func (t *Transformer) judgeRules(plan *Plan, reaches map[*rule]reach) {
 			continue
 		}
 		plan.IdleRules = append(plan.IdleRules, r.label())
-		switch response, message := t.idleResponse(r); response {
-		case functionconfig.Fail:
-			plan.Failures = append(plan.Failures, message)
-		case functionconfig.Warn:
-			plan.Warnings = append(plan.Warnings, Warning{Message: message})
-		case functionconfig.Ignore:
-		}
+		t.respondToIdle(plan, r, r.String())
 	}
 }
 
-func (t *Transformer) idleResponse(r *rule) (functionconfig.IfNoMatch, string) {
+func (t *Transformer) respondToIdle(plan *Plan, r *rule, name string) {
 	const ignoring = "`ifNoMatch: ignore` (with flags, --if-no-match=ignore)"
-	response, message := functionconfig.Warn, r.String()+" matched no workload"
+	response, message := functionconfig.Warn, name+" matched no workload"
 	switch {
 	case t.options.HooksWithheld && r.needsHelmHook():
 		response = functionconfig.Fail
@@ -127,8 +131,11 @@ func (t *Transformer) idleResponse(r *rule) (functionconfig.IfNoMatch, string) {
 	default:
 		message += "; mend its selectors (`tolerate explain` lists the workloads), or set " + ignoring
 	}
-	if r.ifNoMatch != "" {
-		response = r.ifNoMatch
+	switch cmp.Or(r.ifNoMatch, response) {
+	case functionconfig.Fail:
+		plan.Failures = append(plan.Failures, message)
+	case functionconfig.Warn:
+		plan.Warnings = append(plan.Warnings, Warning{Message: message})
+	case functionconfig.Ignore:
 	}
-	return response, message
 }

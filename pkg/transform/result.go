@@ -74,13 +74,18 @@ type Placement struct {
 	Reason string
 	// EvictedAfter is the seconds that the pods can stay, or nil for ever.
 	EvictedAfter *int64
+	// Uncertain is set if the answer rests on something that the input does not show.
+	Uncertain bool
 }
 
-// NodeGroup is a set of nodes that all of a run's workloads treat alike.
+// NodeGroup is the nodes of one pool that all of a run's workloads treat alike.
 type NodeGroup struct {
+	// Names has "NodePool/NAME" for all the nodes that a Karpenter NodePool could make.
 	Names []string
 	// Taints holds the taints that all of the nodes have.
 	Taints []corev1.Taint
+	// Pool is empty for nodes that have no label to name it.
+	Pool string
 }
 
 // Severity is "error", "warning" or "info".
@@ -100,6 +105,8 @@ type Finding struct {
 	Fix, FixSection string
 	// Fatal reports whether the finding fails a spec.check.
 	Fatal bool
+	// Waived is the reason of a waiver that keeps it from failing any check, or empty.
+	Waived string
 }
 
 // Warning is about the rules or a change. Object is zero if it concerns no one object.

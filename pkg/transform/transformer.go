@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/tolerate-fn/tolerate/functionconfig"
+	"github.com/tolerate-fn/tolerate/internal/placement"
 	"github.com/tolerate-fn/tolerate/internal/workload"
 	"github.com/tolerate-fn/tolerate/internal/yamlnode"
 )
@@ -28,9 +29,21 @@ type Options struct {
 	HooksWithheld bool
 	// Findings asks for findings even if the rules have no spec.check.
 	Findings bool
-	// Nodes, or else one node with the Taints, is where Findings places the pods.
-	Nodes  []corev1.Node
-	Taints []corev1.Taint
+	// Findings places the pods on the first of these that is set: the Nodes and Karpenter
+	// NodePools in NodeFiles, the Nodes, one node with the Taints, or what the last spec.check has.
+	NodeFiles []string
+	Nodes     []corev1.Node
+	Taints    []corev1.Taint
+	// ReadNodes returns what the paths in NodeFiles or in a spec.check's `nodes` lead to. New calls it.
+	ReadNodes func(paths []string) ([]File, error)
+	// GroupBy is the label that names the nodes' pools. By default it is the providers' own.
+	GroupBy string
+}
+
+// File is the name and the content of a file.
+type File struct {
+	Name string
+	Data []byte
 }
 
 // Transformer is a set of rules, ready to run. It is safe for concurrent use.
@@ -39,6 +52,9 @@ type Transformer struct {
 	table   *workload.Table
 	rules   []rule
 	gates   []gate
+	waivers []waiver
+	// shown is the cluster of the plan's placements, or nil.
+	shown *placement.Cluster
 	// selectors holds those of all rules and gates, each at its id.
 	selectors []*selector
 	// copies is set if a rule has `from` or `runLike`, so that one workload depends on others.
@@ -67,12 +83,8 @@ func New(config *functionconfig.Config, options Options) (*Transformer, error) {
 		}
 		t.rules = append(t.rules, compiled)
 	}
-	for _, source := range config.Checks {
-		compiled, err := t.compileGate(source)
-		if err != nil {
-			return nil, fmt.Errorf("spec.check: %w", err)
-		}
-		t.gates = append(t.gates, compiled)
+	if err := t.compileGates(config.Checks); err != nil {
+		return nil, err
 	}
 	return t, nil
 }

@@ -1,0 +1,91 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/tolerate-fn/tolerate/internal/nodeselect"
+	"github.com/tolerate-fn/tolerate/internal/placement"
+	"github.com/tolerate-fn/tolerate/internal/terminal"
+	"github.com/tolerate-fn/tolerate/internal/workload"
+)
+
+// Expectation says where a workload must be able to run.
+type Expectation struct {
+	// Nodes picks them, and Text is how it was written.
+	Nodes nodeselect.Conditions
+	Text  string
+	// OnAll is set if it must run on each of them, and not if it may run on no others.
+	OnAll bool
+}
+
+// Expects reports whether expectations apply to a subject. They do not to what has its node, or no pods, or an owner that stands for it.
+func (in *Input) Expects(subject int) bool {
+	return in.Owners[subject] == subject && in.Subjects[subject].Workload.Pod.State == workload.Planned && !in.effective[subject].Unused
+}
+
+// Hold returns the findings of an expectation of one subject. The result must have a cluster.
+func (r *Result) Hold(subject int, e Expectation) []Finding {
+	t := r.trial(subject)
+	definition := Definitions[slices.Index(IDs(), UnexpectedPlacement)]
+	return convert(definition.ofExpectation(t, e), func(f fault) Finding {
+		finding := t.finding(definition, f)
+		t.spareLastNode(&finding.Fix, r.input.effective[subject].Scheduling)
+		return finding
+	})
+}
+
+func unexpected(t trial, e Expectation) []fault {
+	expected := "it must run only on " + terminal.Safe(e.Text)
+	if e.OnAll {
+		expected = "it must run on all of " + terminal.Safe(e.Text)
+	}
+	switch {
+	case !slices.ContainsFunc(t.result.cluster.Sites, func(site *placement.Site) bool { return site.Has(e.Nodes) }):
+		return found(expected+", but there is no such node", Fix{advice: "mend the selector, or give the nodes or the NodePool that it is for"})
+	case t.fit == nil:
+		return []fault{{message: expected + ", but where it can run is not known", unsure: true,
+			fix: Fix{advice: "give it a valid list of its own, with a rule that names its `fieldPath`; or `exclude` it from the expectation"}}}
+	case !e.OnAll && !t.fit.Anywhere():
+		return []fault{{message: expected + ", but it can run on no node", unsure: t.pod.Unsure, fix: Fix{advice: "let it onto those nodes, with `runOn` for example"}}}
+	}
+	certain, doubtful := e.breaches(t.fit)
+	fix := Fix{conditions: e.Nodes}
+	verb := ", but it can also run on "
+	switch {
+	case e.OnAll:
+		fix, verb = Fix{advice: "tolerate the taints of those nodes, and `unpin` what keeps it off them; `tolerate explain` has the reasons"}, ", but it is kept off "
+	case !t.Workload.Row.BuiltIn || !t.mayNarrow(e.Nodes):
+		fix = Fix{advice: "keep it to those nodes, with `runOn` for example"}
+	}
+	switch {
+	case certain != nil:
+		return found(expected+verb+describeSites(certain), fix)
+	case doubtful != nil:
+		return []fault{{message: expected + ", but that rests on what cannot be seen here, for " + describeSites(doubtful), fix: fix, unsure: true}}
+	}
+	return nil
+}
+
+// breaches returns the sites on which the expectation fails, and those on which it may.
+func (e Expectation) breaches(fit *placement.Fit) (certain, doubtful []*placement.Site) {
+	for site, standing := range fit.Standings {
+		// concerned is whether the expectation says anything of the site, and broken whether it fails there.
+		var concerned, broken bool
+		switch {
+		case e.OnAll:
+			concerned = site.Has(e.Nodes)
+			broken = !standing.Fits() || site.Space != nil && !site.Space.All(fit.Selection, e.Nodes)
+		case site.Space != nil:
+			concerned, broken = !site.Space.Only(fit.Selection, e.Nodes), standing.Fits()
+		default:
+			concerned, broken = !site.Has(e.Nodes), standing.Fits()
+		}
+		switch {
+		case concerned && standing.Uncertain:
+			doubtful = append(doubtful, site)
+		case concerned && broken:
+			certain = append(certain, site)
+		}
+	}
+	return certain, doubtful
+}

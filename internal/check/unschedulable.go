@@ -1,0 +1,161 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/tolerate-fn/tolerate/internal/nodeselect"
+	"github.com/tolerate-fn/tolerate/internal/placement"
+	"github.com/tolerate-fn/tolerate/internal/terminal"
+	"github.com/tolerate-fn/tolerate/internal/toleration"
+)
+
+func unschedulable(fit *placement.Fit) []fault {
+	const mostReasons = 4
+	var assumed, lacking *placement.Site
+	keptOff, unsure := map[string][]*placement.Site{}, false
+	for site, standing := range fit.Standings {
+		switch {
+		case standing.Fits() && !standing.Assumed:
+			return nil
+		case standing.Fits():
+			assumed = cmp.Or(assumed, site)
+		case standing.Obstacle == placement.Resource:
+			lacking = cmp.Or(lacking, site)
+		}
+		keptOff[standing.Reason], unsure = append(keptOff[standing.Reason], site), unsure || standing.Uncertain
+	}
+	reasons := slices.SortedFunc(maps.Keys(keptOff), func(a, b string) int { return cmp.Or(len(keptOff[b])-len(keptOff[a]), cmp.Compare(a, b)) })
+	why := "kept off " + terminal.Abridge(convert(reasons, func(reason string) string { return countSites(keptOff[reason]) + " by " + reason }), mostReasons, "; ")
+	f := fault{message: "it cannot run on any node: " + why, unsure: unsure || lacking != nil}
+	switch {
+	case len(reasons) == 0:
+		return found("there are no nodes to run it", Fix{advice: "give at least one node"})
+	case assumed != nil:
+		_, taints := fit.Blocking(assumed)
+		return []fault{{unsure: true, fix: Fix{action: add, entries: convert(taints, toleration.For)}, message: "it has a node only if the cluster tolerates " +
+			strings.Join(toleration.FormatTaints(taints), ", ") + " for pods that request that resource, as EKS, GKE and AKS do"}}
+	case lacking != nil:
+		f.message = "no node that it fits has " + terminal.Safe(strings.Join(fit.Resources, " and ")) + " now: " + why
+	case fit.Cluster.Imagined:
+		f.message = "it cannot run on the node: kept off by " + reasons[0]
+	}
+	if unsure {
+		f.message += "; unless its operator or RuntimeClass adds tolerations, which cannot be seen here"
+	}
+	f.fix = wayIn(fit)
+	if lacking != nil && f.fix.action == "" {
+		f.fix.advice = "add such a node, or its device plugin; if an autoscaler makes them, that pool may be at zero"
+	}
+	return []fault{f}
+}
+
+// countSites counts nodes, and names NodePools, which have no number.
+func countSites(sites []*placement.Site) string {
+	var parts []string
+	pools := filter(sites, func(site *placement.Site) bool { return site.Space != nil })
+	if nodes := len(sites) - len(pools); nodes > 0 {
+		parts = append(parts, terminal.Count(nodes, "node"))
+	}
+	if pools != nil {
+		parts = append(parts, terminal.Safe(terminal.Abridge(convert(pools, siteName), 2, ", ")))
+	}
+	return strings.Join(parts, " and ")
+}
+
+func siteName(site *placement.Site) string { return site.Name }
+
+// opening is a node that only taints keep a pod off.
+type opening struct {
+	site     *placement.Site
+	blocking []corev1.Taint
+	purpose  purpose
+}
+
+func (o opening) String() string {
+	if o.site.Pool != "" {
+		return "the pool " + terminal.Safe(o.site.Pool)
+	}
+	return "nodes such as " + terminal.Safe(o.site.Name)
+}
+
+func (o opening) taints() string { return strings.Join(toleration.FormatTaints(o.blocking), ", ") }
+
+// openings returns one for each list of taints and purpose, the best first.
+func openings(fit *placement.Fit) []opening {
+	var all []opening
+	type likeness struct {
+		make             int
+		os, architecture string
+	}
+	seen := map[likeness]bool{}
+	for site, standing := range fit.Standings {
+		lacks := func(resource string) bool { return site.Resources != nil && !site.Resources[resource] }
+		key := likeness{site.Make, site.OS(), site.Labels[corev1.LabelArchStable]}
+		if standing.Obstacle != placement.Taint || seen[key] || slices.ContainsFunc(fit.Resources, lacks) {
+			continue
+		}
+		blocking, _ := fit.Blocking(site)
+		all, seen[key] = append(all, opening{site, blocking, purposeOf(site, blocking, fit.Pod)}), true
+	}
+	slices.SortStableFunc(all, func(a, b opening) int {
+		return cmp.Or(cmp.Compare(a.purpose, b.purpose), len(a.blocking)-len(b.blocking))
+	})
+	return all
+}
+
+// wayIn returns the tolerations that open the most ordinary nodes to the pod, and names the other choices.
+func wayIn(fit *placement.Fit) Fix {
+	const mostChoices = 3
+	all := openings(fit)
+	if fit.Cluster.Imagined && all != nil {
+		return Fix{action: add, entries: convert(all[0].blocking, toleration.Exactly)}
+	}
+	lasting := filter(all, func(o opening) bool { return !slices.ContainsFunc(o.blocking, isPassing) })
+	choices := filter(lasting, func(o opening) bool { return o.purpose != otherOS })
+	if choices == nil {
+		return Fix{advice: noWayIn(fit, all)}
+	}
+	best := choices[0]
+	fix := Fix{action: add, entries: convert(best.blocking, toleration.Exactly), advice: "this opens " + best.String()}
+	if best.purpose != general {
+		fix.advice += ", set aside for " + best.purpose.String()
+	}
+	opened := func(o opening) bool {
+		return !slices.ContainsFunc(o.blocking, func(taint corev1.Taint) bool { return !toleration.Tolerates(fix.entries, taint) })
+	}
+	if slices.ContainsFunc(lasting, func(o opening) bool { return o.purpose == otherOS && opened(o) }) && best.site.OS() == string(corev1.Linux) {
+		fix.labels = linuxOnly()
+	}
+	if others := filter(choices, func(o opening) bool { return !opened(o) }); others != nil {
+		fix.advice += "; or tolerate " + terminal.Abridge(convert(others, func(o opening) string { return o.taints() + " for " + o.String() }), mostChoices, "; ")
+	}
+	return fix
+}
+
+func linuxOnly() map[string]string {
+	return map[string]string{corev1.LabelOSStable: string(corev1.Linux)}
+}
+
+func noWayIn(fit *placement.Fit, all []opening) string {
+	for _, o := range all {
+		if passing := filter(o.blocking, isPassing); passing != nil && o.purpose != otherOS {
+			return fmt.Sprintf("uncordon, repair or replace a node such as %s, which has %s", terminal.Safe(o.site.Name), strings.Join(toleration.FormatTaints(passing), ", "))
+		}
+	}
+	if all != nil {
+		return "add a Linux node: tolerations would open only " + all[0].String() + ", which run Windows"
+	}
+	advice := "change its node selector, affinity, nodeName or OS, or label a node to suit; no toleration helps"
+	for _, label := range nodeselect.HavingLabels(fit.Selection.Selector) {
+		if !slices.ContainsFunc(fit.Cluster.Sites, func(site *placement.Site) bool { return site.Has(nodeselect.Conditions{label}) }) {
+			return advice + ". No node has " + terminal.Safe(label.Key+"="+label.Values[0]) + ": a pool may be at zero, so give its NodePool, or a Node like those it makes, with the nodes"
+		}
+	}
+	return advice
+}

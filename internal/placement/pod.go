@@ -1,0 +1,129 @@
+package placement
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/tolerate-fn/tolerate/internal/nodeselect"
+	"github.com/tolerate-fn/tolerate/internal/terminal"
+	"github.com/tolerate-fn/tolerate/internal/toleration"
+	"github.com/tolerate-fn/tolerate/internal/workload"
+)
+
+// Pod is a workload's pod as the scheduler gets it.
+type Pod struct {
+	// Scheduling holds the valid tolerations, and what an operator, a RuntimeClass and the cluster add.
+	workload.Scheduling
+	NodeName, OS string
+	Resources    []string
+	// Unsure is set if something that cannot be seen may add to its scheduling.
+	Unsure bool
+	// Running is set if it is on its node already, where selectors no longer matter.
+	Running bool
+
+	// heeded holds the effects of the taints that keep it off a node.
+	heeded []corev1.TaintEffect
+	// static is set for a pod that a kubelet runs by itself, whatever the taints.
+	static bool
+	// refused says why admission refuses it, if it does.
+	refused string
+}
+
+// PodOf returns the pod that a workload makes, or nil if there is none or its scheduling is not known.
+// Classes holds what the RuntimeClasses of the input add.
+func PodOf(w *workload.Workload, given workload.Effective, classes map[string]workload.Scheduling) *Pod {
+	if given.Unused || given.Malformed != "" || !w.Decides(given.Tolerations) {
+		return nil
+	}
+	p := &Pod{
+		Scheduling: given.Scheduling, NodeName: w.Pod.NodeName, OS: w.Pod.OS, Resources: w.Pod.Resources,
+		Unsure: given.Unsure || given.Selection.Malformed != "", Running: w.Pod.State == workload.Running, static: w.MadeBy("Node"),
+		heeded: []corev1.TaintEffect{corev1.TaintEffectNoExecute, corev1.TaintEffectNoSchedule},
+	}
+	p.Selection.Oversized = false
+	if w.Runs == workload.Daemon {
+		p.Tolerations = toleration.OnDaemonPod(p.Tolerations, w.Pod.HostNetwork)
+	}
+	p.Tolerations = slices.DeleteFunc(slices.Clone(toleration.Admitted(p.Tolerations)), func(entry toleration.Entry) bool { return entry.Flaw != nil })
+	switch {
+	case p.Running:
+		p.Selection, p.OS, p.Resources, p.heeded = nodeselect.Selection{}, "", nil, nil
+		return p
+	// A nodeName takes the pod past the scheduler. The DaemonSet controller looks at every taint even then.
+	case p.NodeName != "" && w.Runs != workload.Daemon:
+		p.heeded = p.heeded[:1]
+	}
+	if name := w.Pod.RuntimeClass; name != "" {
+		class, seen := classes[name]
+		p.Unsure = p.Unsure || !seen
+		p.merge(name, class)
+	}
+	return p
+}
+
+// merge does what the RuntimeClass admission plugin does.
+func (p *Pod) merge(name string, class workload.Scheduling) {
+	for key, value := range class.Selection.Selector {
+		if own, has := p.Selection.Selector[key]; has && own != value {
+			p.refused = "RuntimeClass " + terminal.Safe(name) + ", whose node selector contradicts the pod's"
+		}
+	}
+	selector := maps.Collect(maps.All(p.Selection.Selector))
+	maps.Copy(selector, class.Selection.Selector)
+	p.Selection.Selector = selector
+	if len(class.Tolerations) == 0 {
+		return
+	}
+	// Merging drops a timed entry that a lasting one covers, wherever that stands.
+	all := slices.Concat(p.Tolerations, class.Tolerations)
+	p.Tolerations = slices.DeleteFunc(slices.Clone(all), func(entry toleration.Entry) bool {
+		return entry.TolerationSeconds != nil && slices.ContainsFunc(all, func(other toleration.Entry) bool { return other.TolerationSeconds == nil && other.Covers(entry) })
+	})
+}
+
+// key is the same for two pods that a scheduler cannot tell apart.
+func (p *Pod) key() string {
+	return fmt.Sprintf("%q %q %q %q %q %q %t %t %s", toleration.FormatList(toleration.Plain(p.Tolerations)),
+		p.NodeName, p.OS, p.Resources, p.heeded, p.refused, p.Unsure, p.static, p.Selection.Key())
+}
+
+// NamesOS reports whether the pod says anything about the OS of its nodes.
+func (p *Pod) NamesOS() bool {
+	return p.OS != "" || p.Asks(corev1.LabelOSStable) || p.Asks(corev1.LabelWindowsBuild)
+}
+
+// Asks reports whether the pod requires anything of a label, by its current or an older name.
+func (p *Pod) Asks(label string) bool {
+	labels, _ := p.Selection.Reads()
+	return slices.ContainsFunc(labels, func(own string) bool { return nodeselect.StableKey(own) == label })
+}
+
+// assumes reports whether the pod tolerates the taint only by the plugin ExtendedResourceToleration, which not every cluster has.
+func (p *Pod) assumes(taint corev1.Taint) bool {
+	return taint.Effect == corev1.TaintEffectNoSchedule && slices.Contains(p.Resources, taint.Key)
+}
+
+// Blocking returns the taints that keep the pod off a node, and those that it is only assumed to tolerate.
+func (p *Pod) Blocking(site *Site) (blocking, assumed []corev1.Taint) {
+	for _, taint := range site.Taints {
+		switch {
+		case !slices.Contains(p.heeded, taint.Effect) || toleration.Tolerates(p.Tolerations, taint):
+		case p.assumes(taint):
+			assumed = append(assumed, taint)
+		default:
+			blocking = append(blocking, taint)
+		}
+	}
+	return blocking, assumed
+}
+
+// StaysFor returns the seconds until a node's taints evict the pod, or nil if they never do.
+func (p *Pod) StaysFor(site *Site) *int64 {
+	if p.static {
+		return nil
+	}
+	return toleration.EvictedAfter(p.Tolerations, site.Taints...)
+}

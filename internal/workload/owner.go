@@ -1,0 +1,106 @@
+package workload
+
+import (
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/tolerate-fn/tolerate/internal/yamlnode"
+)
+
+// State is what a dump of a live cluster says of an object.
+type State uint8
+
+// The states.
+const (
+	Planned  State = iota // its pods are still to be scheduled
+	Running               // a Pod that has its node
+	Finished              // it will run no more pods
+)
+
+// Controller names the object that made another, in the same namespace.
+type Controller struct {
+	Group, Kind, Name string
+	// Deployment is the name of the controller's own controller, if a Pod's labels give that away.
+	Deployment string
+}
+
+// IsBuiltIn reports whether the controller is one of Kubernetes' own workloads.
+func (c *Controller) IsBuiltIn() bool {
+	rows, _ := new(Table).rows(c.Group, c.Kind)
+	return len(rows) > 0 && rows[0].BuiltIn
+}
+
+func readController(metadata *yaml.Node) *Controller {
+	for _, reference := range yamlnode.Items(yamlnode.Get(metadata, "ownerReferences")) {
+		if !isTrue(yamlnode.Get(reference, "controller")) {
+			continue
+		}
+		text := func(field string) string { return yamlnode.Text(yamlnode.Get(reference, field)) }
+		c := &Controller{Group: Object{APIVersion: text("apiVersion")}.Group(), Kind: text("kind"), Name: text("name")}
+		hash := yamlnode.Text(yamlnode.Get(metadata, "labels", "pod-template-hash"))
+		if name, hashed := strings.CutSuffix(c.Name, "-"+hash); hashed && c.Kind == "ReplicaSet" {
+			c.Deployment = name
+		}
+		return c
+	}
+	return nil
+}
+
+func (f *Found) readState() State {
+	status := yamlnode.Get(f.root, "status")
+	phase := yamlnode.Text(yamlnode.Get(status, "phase"))
+	ended := func(condition *yaml.Node) bool {
+		kind := yamlnode.Text(yamlnode.Get(condition, "type"))
+		return (kind == "Complete" || kind == "Failed") && yamlnode.Text(yamlnode.Get(condition, "status")) == "True"
+	}
+	switch {
+	case f.Is("Pod") && (phase == "Succeeded" || phase == "Failed" || !yamlnode.IsNull(yamlnode.Get(f.root, "metadata", "deletionTimestamp"))),
+		f.Is("Job") && slices.ContainsFunc(yamlnode.Items(yamlnode.Get(status, "conditions")), ended),
+		f.Is("ReplicaSet") && f.MadeBy("Deployment") && yamlnode.Text(yamlnode.Get(f.root, "spec", "replicas")) == "0":
+		return Finished
+	case f.Is("Pod") && f.Pod.NodeName != "" && (phase != "" || f.Pod.Controller != nil):
+		return Running
+	}
+	return Planned
+}
+
+// MadeBy reports whether the workload's controller is of this kind.
+func (w *Workload) MadeBy(kind string) bool {
+	return w.Pod.Controller != nil && w.Pod.Controller.Kind == kind
+}
+
+// Owners returns, for each workload, the index of its topmost owner among them, which is its
+// own if it has none. An owner with several workloads is known by the first.
+func Owners(workloads []*Workload) []int {
+	type identity struct{ group, kind, namespace, name string }
+	// longestChain only guards against owners that own each other.
+	const longestChain = 10
+	first := map[identity]int{}
+	for i, w := range slices.Backward(workloads) {
+		if !w.Is("Pod") {
+			first[identity{w.Group(), w.Kind, w.Namespace, w.Name}] = i
+		}
+	}
+	owners := make([]int, len(workloads))
+	for i := range workloads {
+		owners[i] = i
+		for links := 0; workloads[owners[i]].Pod.Controller != nil; links++ {
+			w := workloads[owners[i]]
+			c := w.Pod.Controller
+			next, found := first[identity{c.Group, c.Kind, w.Namespace, c.Name}]
+			if !found && c.Deployment != "" {
+				next, found = first[identity{c.Group, "Deployment", w.Namespace, c.Deployment}]
+			}
+			if links == longestChain {
+				owners[i] = i
+			}
+			if !found || links == longestChain {
+				break
+			}
+			owners[i] = next
+		}
+	}
+	return owners
+}
