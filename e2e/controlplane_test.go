@@ -90,6 +90,9 @@ func (p *controlPlane) startAPIServer() error {
 		"--service-cluster-ip-range=10.0.0.0/24", "--endpoint-reconciler-type=none", "--allow-privileged",
 		// It would taint each new node not-ready, and no node controller runs to take that off.
 		"--disable-admission-plugins=TaintNodesByCondition",
+		// Off by default, but on in EKS, GKE and AKS.
+		"--enable-admission-plugins=ExtendedResourceToleration",
+		"--feature-gates=MutatingAdmissionPolicy=true", "--runtime-config=admissionregistration.k8s.io/v1beta1=true",
 	); err != nil {
 		return err
 	}
