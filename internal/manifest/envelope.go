@@ -93,12 +93,12 @@ func (a Addition) batch(envelope yamltext.Source, from, to int, dropItems bool) 
 		}
 		items = append(items, yamlnode.Item{Keep: yamlnode.New, Set: yamlnode.FieldsOf(node)})
 	}
-	var edits []yamlnode.ListEdit
+	var edits []yamlnode.Edit
 	if dropItems {
-		edits = append(edits, yamlnode.ListEdit{Path: yamlnode.Path{}.Key("items")})
+		edits = append(edits, yamlnode.Edit{Path: yamlnode.Path{}.Key("items")})
 	}
 	if a.Count > 0 {
-		edits = append(edits, yamlnode.ListEdit{Path: yamlnode.Path{}.Key(a.Field), Items: items})
+		edits = append(edits, yamlnode.Edit{Path: yamlnode.Path{}.Key(a.Field), Items: items})
 	}
 	edited, err := yamlnode.Apply(root, edits)
 	if err != nil {

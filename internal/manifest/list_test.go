@@ -104,9 +104,9 @@ func requireSameItems(t *testing.T, text string) int {
 func addToEachItem(t *testing.T, file *File) {
 	t.Helper()
 	_, err := Scan([]*File{file}, workloads, func(o *Object, root *yaml.Node) (bool, error) {
-		var edits []yamlnode.ListEdit
+		var edits []yamlnode.Edit
 		for i := range yamlnode.Items(yamlnode.Get(root, "items")) {
-			edits = append(edits, yamlnode.ListEdit{Path: yamlnode.Path{}.Key("items").Index(i).Key("t")})
+			edits = append(edits, yamlnode.Edit{Path: yamlnode.Path{}.Key("items").Index(i).Key("t")})
 		}
 		edited, err := yamlnode.Apply(root, edits)
 		return true, errors.Join(err, o.Rewrite(root, edited))
@@ -173,7 +173,7 @@ func TestRewriteRefusesAResultThatDiffers(t *testing.T) {
 	// Nodes of another text promise data that this one does not hold.
 	other, _ := roots(load(t, "\n---\n"+input+"extra: 1\n"))
 	_, err := Scan([]*File{file}, workloads, func(o *Object, _ *yaml.Node) (bool, error) {
-		edited, err := yamlnode.Apply(other[0], []yamlnode.ListEdit{{Path: yamlnode.Path{}.Key("spec").Key("u")}})
+		edited, err := yamlnode.Apply(other[0], []yamlnode.Edit{{Path: yamlnode.Path{}.Key("spec").Key("u")}})
 		return true, errors.Join(err, o.Rewrite(other[0], edited))
 	})
 	if err == nil || !strings.HasPrefix(err.Error(), "in.yaml:3: Pod web: the edit could not be written") || file.Changed() {

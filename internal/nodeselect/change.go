@@ -29,7 +29,7 @@ func (c *Contradiction) Error() string {
 
 // contradiction explains why a selection that picks some nodes picks none that meet the conditions.
 func (s Selection) contradiction(conditions Conditions) error {
-	own := s.alternatives()[0]
+	own := s.Alternatives()[0]
 	both := slices.Concat(own, conditions)
 	key := both[both.clash()].Key
 	on := func(c Conditions) string {
@@ -45,7 +45,7 @@ func (s Selection) contradiction(conditions Conditions) error {
 // Select sets these keys of the node selector. The error is a *Contradiction with the node affinity.
 func (s Selection) Select(labels map[string]string) (Selection, error) {
 	rest := s.withoutSelected(slices.Collect(maps.Keys(labels)))
-	if len(rest.alternatives()) > 0 && !rest.Allows(HavingLabels(labels)) {
+	if len(rest.Alternatives()) > 0 && !rest.Allows(HavingLabels(labels)) {
 		return s, rest.contradiction(HavingLabels(labels))
 	}
 	maps.Copy(rest.Selector, labels)

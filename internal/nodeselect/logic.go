@@ -43,8 +43,8 @@ func conditionsOf(term corev1.NodeSelectorTerm) Conditions {
 	return conditions
 }
 
-// alternatives returns the ways in which a node can meet the selection, without the impossible ones.
-func (s Selection) alternatives() []Conditions {
+// Alternatives returns the ways in which a node can meet the selection, without the impossible ones.
+func (s Selection) Alternatives() []Conditions {
 	selector := HavingLabels(s.Selector)
 	if s.Required == nil {
 		return []Conditions{selector}
@@ -157,16 +157,16 @@ func (c Conditions) without(keys ...string) Conditions {
 
 // Within reports whether every node that the selection picks meets one of the alternatives.
 func (s Selection) Within(alternatives ...Conditions) bool {
-	return !slices.ContainsFunc(s.alternatives(), func(own Conditions) bool { return !own.within(alternatives...) })
+	return !slices.ContainsFunc(s.Alternatives(), func(own Conditions) bool { return !own.within(alternatives...) })
 }
 
 // Allows reports whether the selection picks some node that meets the conditions.
 func (s Selection) Allows(conditions Conditions) bool {
-	return slices.ContainsFunc(s.alternatives(), func(own Conditions) bool { return slices.Concat(own, conditions).Possible() })
+	return slices.ContainsFunc(s.Alternatives(), func(own Conditions) bool { return slices.Concat(own, conditions).Possible() })
 }
 
 func samePicks(a, b Selection) bool {
-	return a.Within(b.alternatives()...) && b.Within(a.alternatives()...)
+	return a.Within(b.Alternatives()...) && b.Within(a.Alternatives()...)
 }
 
 func sameMeaning(a, b corev1.NodeSelectorTerm) bool {

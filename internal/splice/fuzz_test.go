@@ -52,8 +52,8 @@ func requireSplices(t failer, data []byte, choose chooser) {
 		return
 	}
 	path := paths[choose(len(paths)-1)]
-	edit := yamlnode.ListEdit{Path: path, Items: choose.items(yamlnode.At(root, path))}
-	rewrite(t, d, root, []yamlnode.ListEdit{edit})
+	edit := yamlnode.Edit{Path: path, Items: choose.items(yamlnode.At(root, path))}
+	rewrite(t, d, root, []yamlnode.Edit{edit})
 	if before, err := helmRead(d.source.Text); err == nil && isPlainData(root, d.source.Text) {
 		requireValue(t, d.source.Text, Patched(d.source.Text, d.patches), editedValue(before, path, edit.Items))
 	}

@@ -66,7 +66,7 @@ func parse(t failer, d *document) *yaml.Node {
 }
 
 // rewrite makes each round of edits on the result of the one before.
-func rewrite(t failer, d *document, root *yaml.Node, rounds ...[]yamlnode.ListEdit) *yaml.Node {
+func rewrite(t failer, d *document, root *yaml.Node, rounds ...[]yamlnode.Edit) *yaml.Node {
 	t.Helper()
 	edited := root
 	for _, edits := range rounds {

@@ -21,18 +21,18 @@ func TestSplicingAnItemEqualsSplicingItsList(t *testing.T) {
 		if list == nil {
 			return
 		}
-		var edits []yamlnode.ListEdit
+		var edits []yamlnode.Edit
 		byItem.documents = nil
 		for i, source := range list.Items {
 			item, err := source.Parse()
 			if err != nil {
 				return
 			}
-			var own []yamlnode.ListEdit
+			var own []yamlnode.Edit
 			for _, path := range listPaths(item, nil) {
 				items := chooser(g.upTo).items(yamlnode.At(item, path))
-				own = append(own, yamlnode.ListEdit{Path: path, Items: items})
-				edits = append(edits, yamlnode.ListEdit{Path: append(yamlnode.Path{}.Key("items").Index(i), path...), Items: items})
+				own = append(own, yamlnode.Edit{Path: path, Items: items})
+				edits = append(edits, yamlnode.Edit{Path: append(yamlnode.Path{}.Key("items").Index(i), path...), Items: items})
 			}
 			byItem.documents = append(byItem.documents, &document{source: source})
 			rewrite(t, byItem.documents[i], item, own)
@@ -52,7 +52,7 @@ func TestAnItemInBracketsIsIndentedByTheStepOfItsList(t *testing.T) {
 	list := load(t, "items: [\n   {\n   a: 1\n   }\n]\n")
 	d := &document{source: yamltext.CutList(list.documents[0].source).Items[0]}
 	list.documents[0] = d
-	rewrite(t, d, parse(t, d), []yamlnode.ListEdit{{Path: pathOf("t"), Items: []yamlnode.Item{item(yamlnode.New, "k", "v")}}})
+	rewrite(t, d, parse(t, d), []yamlnode.Edit{{Path: pathOf("t"), Items: []yamlnode.Item{item(yamlnode.New, "k", "v")}}})
 	if got, want := string(list.bytes()), "items: [\n   {\n   a: 1,\n   t: [\n      {\n         k: v\n      }\n   ]\n   }\n]\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -100,11 +100,11 @@ func TestOnlyThePickedListsChange(t *testing.T) {
 		file := load(t, s.before+s.document+s.after)
 		d := file.documents[s.index]
 		root, want := parse(t, d), mustHelmRead(t, []byte(s.document))
-		current, rounds := root, make([][]yamlnode.ListEdit, 1+g.upTo(1))
+		current, rounds := root, make([][]yamlnode.Edit, 1+g.upTo(1))
 		for i := range rounds {
 			for _, path := range listPaths(current, nil) {
 				if !g.oneIn(2) {
-					edit := yamlnode.ListEdit{Path: path, Items: chooser(g.upTo).items(yamlnode.At(current, path))}
+					edit := yamlnode.Edit{Path: path, Items: chooser(g.upTo).items(yamlnode.At(current, path))}
 					rounds[i], want = append(rounds[i], edit), editedValue(want, path, edit.Items)
 				}
 			}
@@ -145,12 +145,12 @@ func hasStrayComment(node *yaml.Node) bool {
 }
 
 // requireSettled asks for each edited list again as it now is.
-func requireSettled(t *rapid.T, output string, index int, edits []yamlnode.ListEdit) {
+func requireSettled(t *rapid.T, output string, index int, edits []yamlnode.Edit) {
 	file := load(t, output)
 	root := parse(t, file.documents[index])
-	var again []yamlnode.ListEdit
+	var again []yamlnode.Edit
 	for _, edit := range edits {
-		again = append(again, yamlnode.ListEdit{Path: edit.Path, Items: keepAll(yamlnode.At(root, edit.Path))})
+		again = append(again, yamlnode.Edit{Path: edit.Path, Items: keepAll(yamlnode.At(root, edit.Path))})
 	}
 	rewrite(t, file.documents[index], root, again)
 	if string(file.bytes()) != output {
@@ -169,7 +169,7 @@ func TestAddingKeepsEveryByte(t *testing.T) {
 		paths := listPaths(root, nil)
 		path := paths[g.upTo(len(paths)-1)]
 		list := yamlnode.At(root, path)
-		rewrite(t, file.documents[s.index], root, []yamlnode.ListEdit{{Path: path, Items: append(keepAll(list), item(isNew, "key", "x"))}})
+		rewrite(t, file.documents[s.index], root, []yamlnode.Edit{{Path: path, Items: append(keepAll(list), item(isNew, "key", "x"))}})
 		input, output := s.document, string(s.rewritten(t, file))
 		if list != nil && len(list.Content) == 0 || len(yamlnode.At(root, path[:len(path)-1]).Content) == 0 {
 			placeholders := strings.NewReplacer("null", "", "~", "", "[", "", "]", "", "{", "", "}", "", " ", "", "\r", "", "\n", "")

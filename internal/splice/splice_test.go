@@ -166,14 +166,14 @@ func TestRewrite(t *testing.T) {
 	for _, test := range spliceCases() {
 		t.Run(test.name, func(t *testing.T) {
 			file := load(t, test.input)
-			root, edit := parse(t, file.documents[0]), yamlnode.ListEdit{Path: pathOf("spec.t"), Items: test.items}
+			root, edit := parse(t, file.documents[0]), yamlnode.Edit{Path: pathOf("spec.t"), Items: test.items}
 			if test.path != "" {
 				edit.Path = pathOf(test.path)
 			}
 			if edit.Items == nil {
 				edit.Items = append(keepAll(yamlnode.At(root, edit.Path)), item(isNew, "key", "x"))
 			}
-			rewrite(t, file.documents[0], root, []yamlnode.ListEdit{edit})
+			rewrite(t, file.documents[0], root, []yamlnode.Edit{edit})
 			if got := string(file.bytes()); got != test.want {
 				t.Errorf("got  %q\nwant %q", got, test.want)
 			}

@@ -23,7 +23,7 @@ func TestVerifyAcceptsNothingThatAWholeParseRefuses(t *testing.T) {
 		root := parse(t, d)
 		paths := listPaths(root, nil)
 		path := paths[g.upTo(len(paths)-1)]
-		edited := rewrite(t, d, root, []yamlnode.ListEdit{{Path: path, Items: chooser(g.upTo).items(yamlnode.At(root, path))}})
+		edited := rewrite(t, d, root, []yamlnode.Edit{{Path: path, Items: chooser(g.upTo).items(yamlnode.At(root, path))}})
 		text := d.source.Text
 		for range 30 {
 			s := splicer{newText(d.source), slices.Clone(d.patches)}
@@ -66,7 +66,7 @@ func TestVerifyRefusesFaultsThatInvolveUntouchedFields(t *testing.T) {
 	} {
 		d := load(t, test.text).documents[0]
 		root := parse(t, d)
-		edited := rewrite(t, d, root, []yamlnode.ListEdit{{Path: pathOf(test.path)}})
+		edited := rewrite(t, d, root, []yamlnode.Edit{{Path: pathOf(test.path)}})
 		s := splicer{text: newText(d.source)}
 		for pair := range slices.Chunk(test.insertions, 2) {
 			at := strings.Index(test.text, pair[1])

@@ -15,7 +15,7 @@ import (
 // Edits turn the scheduling of some workloads under one root into another. Whatever survives keeps its nodes.
 type Edits struct {
 	// inTerms change terms of node affinity where they stand, before the others may move them.
-	inTerms, others []yamlnode.ListEdit
+	inTerms, others []yamlnode.Edit
 }
 
 // Apply returns the root with the edits made, as yamlnode.Apply does.
@@ -50,7 +50,7 @@ func (e *Edits) Add(w *Workload, after Scheduling) {
 
 func (e *Edits) remove(path yamlnode.Path) {
 	last := len(path) - 1
-	e.others = append(e.others, yamlnode.ListEdit{Path: path[:last], Set: []yamlnode.Field{{Key: path[last].Key}}})
+	e.others = append(e.others, yamlnode.Edit{Path: path[:last], Set: []yamlnode.Field{{Key: path[last].Key}}})
 }
 
 func (e *Edits) selector(path yamlnode.Path, before, after nodeselect.Selection) {
@@ -73,7 +73,7 @@ func (e *Edits) selector(path yamlnode.Path, before, after nodeselect.Selection)
 	case len(after.Selector) == 0:
 		e.remove(path)
 	default:
-		e.others = append(e.others, yamlnode.ListEdit{Path: path, Set: set})
+		e.others = append(e.others, yamlnode.Edit{Path: path, Set: set})
 	}
 }
 
@@ -85,7 +85,7 @@ func (e *Edits) required(path yamlnode.Path, before, after nodeselect.Selection)
 	case slices.EqualFunc(before.Terms(), after.Terms(), nodeselect.SameTerm):
 		return
 	}
-	edit := yamlnode.ListEdit{Path: path.Key(termsField)}
+	edit := yamlnode.Edit{Path: path.Key(termsField)}
 	for i, origin := range origins(before.Terms(), after.Terms(), nodeselect.SameTerm, isRelated) {
 		item := yamlnode.Item{Keep: origin}
 		if origin == yamlnode.New {
@@ -110,7 +110,7 @@ func (e *Edits) preferred(path yamlnode.Path, before, after []corev1.PreferredSc
 	related := func(a, b corev1.PreferredSchedulingTerm) bool {
 		return a.Weight == b.Weight && isRelated(a.Preference, b.Preference)
 	}
-	edit := yamlnode.ListEdit{Path: path}
+	edit := yamlnode.Edit{Path: path}
 	for i, origin := range origins(before, after, same, related) {
 		item := yamlnode.Item{Keep: origin}
 		if origin == yamlnode.New || before[origin].Weight != after[i].Weight {
@@ -131,7 +131,7 @@ func (e *Edits) term(path yamlnode.Path, before, after corev1.NodeSelectorTerm) 
 	if nodeselect.SameTerm(before, after) {
 		return
 	}
-	edit := yamlnode.ListEdit{Path: path.Key(expressionsField)}
+	edit := yamlnode.Edit{Path: path.Key(expressionsField)}
 	for i, origin := range origins(before.MatchExpressions, after.MatchExpressions, nodeselect.SameRequirement) {
 		item := yamlnode.Item{Keep: origin}
 		if origin == yamlnode.New {

@@ -100,16 +100,16 @@ func wholeNumber(value *yaml.Node) *int64 {
 
 // listEdit returns the edit that turns the input's list into the given one, and
 // keeps the nodes of the entries that survive.
-func (w *Workload) listEdit(list []toleration.Entry) yamlnode.ListEdit {
+func (w *Workload) listEdit(list []toleration.Entry) yamlnode.Edit {
 	path := slices.Concat(w.Prefix, w.Path)
 	if last := len(path) - 1; w.Malformed != "" {
 		anew := yamlnode.List()
 		for _, entry := range list {
 			anew.Content = append(anew.Content, yamlnode.Mapping(EntryFields(entry)...))
 		}
-		return yamlnode.ListEdit{Path: path[:last], Set: []yamlnode.Field{{Key: path[last].Key, Value: anew}}}
+		return yamlnode.Edit{Path: path[:last], Set: []yamlnode.Field{{Key: path[last].Key, Value: anew}}}
 	}
-	edit := yamlnode.ListEdit{Path: path, Items: make([]yamlnode.Item, len(list))}
+	edit := yamlnode.Edit{Path: path, Items: make([]yamlnode.Item, len(list))}
 	for i, entry := range list {
 		if entry.Position == 0 {
 			edit.Items[i] = yamlnode.Item{Keep: yamlnode.New, Set: EntryFields(entry)}

@@ -7,9 +7,9 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
-// ListEdit says that the list at Path, from the document's root, becomes Items; or, with Set, that the
-// mapping there gets those fields. Missing and null mappings on the way are created.
-type ListEdit struct {
+// Edit changes the collection at Path, from the document's root. With Set it is a mapping, and gets
+// those fields; without, it is a list, and becomes Items. Missing and null mappings on the way are created.
+type Edit struct {
 	Path  Path
 	Items []Item
 	Set   []Field
@@ -30,7 +30,7 @@ type Item struct {
 // are shared with the result, and a changed node is a copy that keeps the Line
 // and Column of the node whose place it takes. Other users of an edited anchor
 // keep their value. Of two edits of one list or field, the later counts.
-func Apply(root *yaml.Node, edits []ListEdit) (*yaml.Node, error) {
+func Apply(root *yaml.Node, edits []Edit) (*yaml.Node, error) {
 	if len(edits) == 0 {
 		return root, nil
 	}
@@ -54,12 +54,12 @@ func Apply(root *yaml.Node, edits []ListEdit) (*yaml.Node, error) {
 // plan is the edits as a tree, so that each node is copied once however many lie below it.
 type plan struct {
 	path  Path
-	edit  *ListEdit
+	edit  *Edit
 	set   []Field
 	below []*plan
 }
 
-func planOf(edits []ListEdit) *plan {
+func planOf(edits []Edit) *plan {
 	type branch struct {
 		from *plan
 		step Step

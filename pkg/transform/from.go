@@ -47,7 +47,7 @@ func (p *pass) copy(asker action, selectors anyOf) (workload.Scheduling, error) 
 		case !s.Decides(own.Tolerations):
 		case verdict == needsNamespace:
 			return copied, errNoNamespace(s, "`"+string(asker)+"`")
-		case s.Malformed != "":
+		case d.current.Malformed != "":
 			return copied, s.errMalformed()
 		case err != nil:
 			return copied, err
