@@ -26,10 +26,14 @@ func sitesWhere(fit *placement.Fit, test func(placement.Standing) bool) []*place
 }
 
 func describeSites(sites []*placement.Site) string {
+	var parts []string
 	if nodes := filter(sites, func(site *placement.Site) bool { return site.Space == nil }); nodes != nil {
-		return fmt.Sprintf("%s (%s)", countSites(sites), terminal.Safe(terminal.Abridge(convert(nodes, siteName), 2, ", ")))
+		parts = append(parts, fmt.Sprintf("%s (%s)", countSites(nodes), terminal.Safe(terminal.Abridge(convert(nodes, siteName), 2, ", "))))
 	}
-	return countSites(sites)
+	if pools := filter(sites, func(site *placement.Site) bool { return site.Space != nil }); pools != nil {
+		parts = append(parts, countSites(pools))
+	}
+	return strings.Join(parts, " and ")
 }
 
 func evictedOnceScheduled(fit *placement.Fit) []fault {

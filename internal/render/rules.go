@@ -26,13 +26,15 @@ func Rules(w io.Writer, plan *transform.Plan) error {
 		}
 		p.line("")
 		comment(string(finding.Severity) + " " + finding.ID + ": " + finding.Object.String() + ": " + finding.Message)
+		// Two findings may print one rule, with different remarks under it.
+		rule, _, _ := strings.Cut(finding.Fix, "\n  # ")
 		switch {
 		case finding.FixSection != check.RulesSection:
 			comment("No rule mends this: " + finding.Fix)
-		case written[finding.Fix]:
+		case written[rule]:
 			comment("A rule above mends this too.")
 		default:
-			written[finding.Fix] = true
+			written[rule] = true
 			for line := range strings.SplitSeq(finding.Fix, "\n") {
 				p.line("    " + terminal.Safe(line))
 			}
