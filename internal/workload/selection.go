@@ -36,6 +36,9 @@ type selectionReader struct {
 func readSelection(object *yaml.Node, selector, affinity yamlnode.Path) nodeselect.Selection {
 	r := selectionReader{budget: maxAffinityItems}
 	for _, pair := range yamlnode.Pairs(r.mappingAt(object, selector)) {
+		if pair.Name() == patchDirective {
+			continue
+		}
 		if r.Selector == nil {
 			r.Selector = map[string]string{}
 		}

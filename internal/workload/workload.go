@@ -69,6 +69,8 @@ type Workload struct {
 	// Scheduling is the input's.
 	Scheduling
 	Pod Pod
+	// Patch is set if the object is a kustomize patch, and so only a part of a workload.
+	Patch *Patch
 	// Damage is set if the input's list is Malformed.
 	Damage *Damage
 	// Strays holds the scheduling fields of a built-in kind that Kubernetes will not find.

@@ -15,11 +15,13 @@ import (
 	"github.com/tolerate-fn/tolerate/internal/workload"
 )
 
-// Origin says where a document came from. Either field may be empty.
+// Origin says where a document came from. Each field may be empty.
 type Origin struct {
 	File string
 	// Template is the path in Helm's `# Source:` comment.
 	Template string
+	// Patch says that kustomize merges the document into another. It then gets no field that it lacks, and is not placed.
+	Patch bool
 }
 
 // Document is what the rules need to know of one document. It holds no nodes.
@@ -78,6 +80,9 @@ func (t *Transformer) Read(root *yaml.Node, origin Origin) (*Document, error) {
 	}
 	document := &Document{reaches: make([]reach, len(t.rules)), inspected: t.inspects()}
 	for _, resource := range resources {
+		if origin.Patch {
+			resource.AsPatch()
+		}
 		shared := &family{}
 		for _, found := range resource.Workloads {
 			s := t.newSubject(resource, found)

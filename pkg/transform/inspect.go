@@ -38,6 +38,11 @@ func (t *Transformer) inspect(plan *Plan, documents []*Document) (failures []str
 		maps.Copy(classes, document.classes)
 	}
 	in.input = check.NewInput(subjects, classes)
+	for i, s := range plan.subjects {
+		if s.Patch != nil {
+			in.input.Pods[i] = nil // Where its pods run depends on its base.
+		}
+	}
 	plan.Findings, err = in.findings(in.judge(t.shown).Findings, in.ofObjects, t.gates)
 	if err != nil {
 		return nil, err

@@ -96,6 +96,7 @@ func (d *draft) fault(r *rule, err error) error {
 }
 
 func (d *draft) advance(r *rule, next workload.Scheduling) {
+	next = d.subject.Patch.Confine(next)
 	if len(next.Tolerations) > 0 || r.replace != nil {
 		next.Malformed = ""
 	}

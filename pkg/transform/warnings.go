@@ -75,6 +75,9 @@ func (s *subject) changeWarnings() []string {
 		before.HasAffinity() && !after.HasAffinity() && s.Pod.AffinityAbsent != workload.Create {
 		messages = append(messages, "the node selector or affinity is now empty, so that of a parent or of the operator may apply")
 	}
+	if s.Patch != nil && s.Selection.Required != nil && s.after.Selection.Required == nil {
+		messages = append(messages, "the patch now has no required node affinity, so that of its base applies")
+	}
 	for i, entry := range s.after.Tolerations {
 		if !entry.FromRule {
 			continue
