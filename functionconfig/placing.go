@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/tolerate-fn/tolerate/internal/nodeselect"
 	"github.com/tolerate-fn/tolerate/internal/terminal"
@@ -62,16 +63,26 @@ func (v value) labels() map[string]string {
 func (r *Rule) readPlacing(fields map[string]value) {
 	r.RunLike, r.NodeSelector = fields["runLike"].selectors(), fields["nodeSelector"].labels()
 	r.RunOn, r.Prefer = fields["runOn"].pools(), fields["prefer"].pools()
-	r.NodeAffinity = fields["nodeAffinity"].checked(func(text string) error {
-		_, err := nodeselect.ParseConditions(text)
-		return err
-	})
+	r.NodeAffinity = fields["nodeAffinity"].conditions()
 	for _, item := range fields["unpin"].items() {
 		for _, key := range item.words() {
 			item.report(nodeselect.CheckKey(key))
 			r.Unpin = append(r.Unpin, key)
 		}
 	}
+}
+
+// conditions reads a label selector for nodes.
+func (v value) conditions() string {
+	// YAML would drop the start of `!spot, zone=a` as a tag, and the rest picks more nodes than were meant.
+	if v.node != nil && v.node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(v.node.Tag, "!!") {
+		v.fail("YAML reads %q as a tag; put the whole selector in quotes", v.node.Tag)
+		return ""
+	}
+	return v.checked(func(text string) error {
+		_, err := nodeselect.ParseConditions(text)
+		return err
+	})
 }
 
 func (v value) pools() []Pool {

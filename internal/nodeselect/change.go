@@ -45,7 +45,7 @@ func (s Selection) contradiction(conditions Conditions) error {
 // Select sets these keys of the node selector. The error is a *Contradiction with the node affinity.
 func (s Selection) Select(labels map[string]string) (Selection, error) {
 	rest := s.withoutSelected(slices.Collect(maps.Keys(labels)))
-	if len(rest.Alternatives()) > 0 && !rest.Allows(HavingLabels(labels)) {
+	if rest.Possible() && !rest.Allows(HavingLabels(labels)) {
 		return s, rest.contradiction(HavingLabels(labels))
 	}
 	maps.Copy(rest.Selector, labels)
@@ -78,13 +78,14 @@ func (s Selection) NarrowBySelector(labels map[string]string) (Selection, error)
 // NarrowByAffinity keeps the pods to nodes that meet one of the alternatives, each of which
 // must be possible. The error is a *Contradiction, unless there would be too many terms.
 func (s Selection) NarrowByAffinity(alternatives ...Conditions) (Selection, error) {
+	choices := folded(alternatives)
 	switch {
-	case len(s.Terms())*len(alternatives) > maxTerms:
-		return s, fmt.Errorf("the node affinity would have more than %d terms; name fewer pools, or give them a label in common", maxTerms)
-	case s.Within(alternatives...):
+	case s.Within(choices...):
 		return s, nil
-	case !slices.ContainsFunc(alternatives, s.Allows):
-		return s, s.contradiction(alternatives[0])
+	case !slices.ContainsFunc(choices, s.Allows):
+		return s, s.contradiction(choices[0])
+	case len(choices) > 1 && max(len(s.Terms()), 1)*len(choices) > maxTerms:
+		return s, fmt.Errorf("the node affinity would have more than %d terms; name fewer pools, or tell them apart by the values of one label", maxTerms)
 	}
 	selector, old := HavingLabels(s.Selector), s.Terms()
 	var terms []corev1.NodeSelectorTerm
@@ -97,11 +98,11 @@ func (s Selection) NarrowByAffinity(alternatives ...Conditions) (Selection, erro
 			own = slices.Concat(selector, conditionsOf(term))
 		}
 		// A term that fits no node must not gain a requirement, which would make an empty one fit some.
-		if !own.Possible() || own.within(alternatives...) {
+		if !own.Possible() || own.within(choices...) {
 			terms = append(terms, term)
 			continue
 		}
-		for _, wanted := range folded(alternatives) {
+		for _, wanted := range choices {
 			if slices.Concat(own, wanted).Possible() {
 				lacking := slices.DeleteFunc(slices.Clone(wanted), func(r corev1.NodeSelectorRequirement) bool { return own.within(Conditions{r}) })
 				terms = append(terms, corev1.NodeSelectorTerm{MatchExpressions: slices.Concat(term.MatchExpressions, lacking), MatchFields: term.MatchFields})

@@ -121,8 +121,13 @@ func (c Conditions) clash() int {
 }
 
 // within reports whether every node that meets c, which must be possible, meets one of the alternatives.
-// It decides one key after another, and looks for values that leave no alternative standing.
 func (c Conditions) within(alternatives ...Conditions) bool {
+	// One of them usually does it alone, and trying them together takes time that can double with each.
+	return len(alternatives) > 1 && slices.ContainsFunc(alternatives, func(other Conditions) bool { return c.coveredBy(other) }) || c.coveredBy(alternatives...)
+}
+
+// coveredBy is within. It decides one key after another, and looks for values that leave no alternative standing.
+func (c Conditions) coveredBy(alternatives ...Conditions) bool {
 	if slices.ContainsFunc(alternatives, func(other Conditions) bool { return len(other) == 0 }) {
 		return true
 	}
@@ -143,7 +148,7 @@ func (c Conditions) within(alternatives ...Conditions) bool {
 				standing, places = append(standing, other.without(key)), strconv.AppendInt(append(places, ','), int64(i), 10)
 			}
 		}
-		if !tried[string(places)] && !c.within(standing...) {
+		if !tried[string(places)] && !c.coveredBy(standing...) {
 			return false
 		}
 		tried[string(places)] = true
@@ -159,6 +164,9 @@ func (c Conditions) without(keys ...string) Conditions {
 func (s Selection) Within(alternatives ...Conditions) bool {
 	return !slices.ContainsFunc(s.Alternatives(), func(own Conditions) bool { return !own.within(alternatives...) })
 }
+
+// Possible reports whether some node could meet the selection.
+func (s Selection) Possible() bool { return len(s.Alternatives()) > 0 }
 
 // Allows reports whether the selection picks some node that meets the conditions.
 func (s Selection) Allows(conditions Conditions) bool {

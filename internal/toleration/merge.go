@@ -21,6 +21,18 @@ func Distinct(entries []Entry) []Entry {
 	return distinct
 }
 
+// Copy returns another pod's list as a rule puts it in. Of two entries with one identity
+// the earlier is kept, since it decides when that pod is evicted.
+func Copy(list []Entry) []Entry {
+	var firsts []Entry
+	for _, entry := range list {
+		if !slices.ContainsFunc(firsts, entry.SameIdentity) {
+			firsts = append(firsts, entry)
+		}
+	}
+	return Distinct(firsts)
+}
+
 // Remove drops what fits one of the patterns, except valid entries of the spared identities.
 func Remove(list, patterns, spared []Entry) []Entry {
 	return slices.DeleteFunc(slices.Clone(list), func(entry Entry) bool {

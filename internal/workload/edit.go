@@ -36,16 +36,41 @@ func (e *Edits) Add(w *Workload, after Scheduling) {
 		return
 	}
 	e.selector(slices.Concat(w.Prefix, w.SelectorPath()), w.Selection, after.Selection)
+	before := withoutMended(w.Selection, after.Selection)
 	switch path := slices.Concat(w.Prefix, w.AffinityPath()); {
-	case w.Selection.SameAffinity(after.Selection):
+	case before.SameAffinity(after.Selection):
 	case after.Selection.HasAffinity():
-		e.required(path.Key(requiredField), w.Selection, after.Selection)
-		e.preferred(path.Key(preferredField), w.Selection.Preferred, after.Selection.Preferred)
+		e.required(path.Key(requiredField), before, after.Selection)
+		e.preferred(path.Key(preferredField), before.Preferred, after.Selection.Preferred)
 	case w.Pod.onlyNodeAffinity:
 		e.remove(path[:len(path)-1])
 	default:
 		e.remove(path)
 	}
+}
+
+// withoutMended blanks each requirement that lacks quotes before and has them after. It
+// reads the same in both, so it would otherwise survive as it was written.
+func withoutMended(before, after nodeselect.Selection) nodeselect.Selection {
+	affinity := before.Affinity().DeepCopy()
+	mended := nodeselect.Of(before.Selector, affinity)
+	terms := slices.Clone(mended.Terms())
+	for _, term := range mended.Preferred {
+		terms = append(terms, term.Preference)
+	}
+	for _, unquoted := range before.Mistyped {
+		if unquoted.InSelector || slices.Contains(after.Mistyped, unquoted) {
+			continue
+		}
+		for _, term := range terms {
+			for i, r := range term.MatchExpressions {
+				if r.Key == unquoted.Key && slices.Contains(r.Values, unquoted.Value) {
+					term.MatchExpressions[i] = corev1.NodeSelectorRequirement{}
+				}
+			}
+		}
+	}
+	return mended
 }
 
 func (e *Edits) remove(path yamlnode.Path) {

@@ -95,6 +95,9 @@ func (p *pass) checkCopy(asker action, selectors anyOf, source *subject, copied 
 	if flaw := copied.Selection.Flaw(); flaw != nil || copied.Selection.Oversized {
 		return fmt.Errorf("`%s` would copy an invalid node selector or affinity of %s (%s); mend it in an earlier rule", asker, source.Object, cmp.Or(copied.Selection.Malformed, fmt.Sprint(flaw)))
 	}
+	if !copied.Selection.Possible() {
+		return fmt.Errorf("`%s` would copy what no node could meet from %s [%s]; `unpin` a label of that in an earlier rule, or `exclude` the workload", asker, source.Object, copied.Selection)
+	}
 	return nil
 }
 

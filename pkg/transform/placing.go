@@ -128,15 +128,22 @@ func fieldObstacle(field workload.Pattern, absent workload.Absence, settled bool
 func (p *pass) runLike(d *draft, t turn) (workload.Scheduling, error) {
 	if d.guarded(t) {
 		d.omit(t.rule, runLike, isAgent)
+		// Only the copy would have overwritten a malformed list.
+		if d.current.Malformed != "" && !d.subject.Damage.Empty && t.rule.replace == nil {
+			return d.current, fmt.Errorf("%s %s", d.subject.Path, d.current.Malformed)
+		}
 		return d.current, nil
 	}
 	model, err := p.copy(runLike, t.rule.runLike)
 	if err != nil {
 		return d.current, err
 	}
-	if len(model.Tolerations) > 0 && !d.mayEditList(t) {
-		d.heldBack = append(d.heldBack, t.rule)
-		return d.current, nil
+	list := toleration.Copy(model.Tolerations)
+	if len(list) > 0 && !d.mayEditList(t) {
+		d.heldBack, list = append(d.heldBack, t.rule), d.current.Tolerations
+		if !p.parentCopies(d) {
+			return d.current, nil
+		}
 	}
 	d.runOn, d.prefer = turn{}, turn{}
 	selection, err := d.attempt(t, runLike, d.current.Selection, func(own nodeselect.Selection) (nodeselect.Selection, error) {
@@ -145,5 +152,18 @@ func (p *pass) runLike(d *draft, t turn) (workload.Scheduling, error) {
 		}
 		return model.Selection, nil
 	})
-	return workload.Scheduling{Tolerations: toleration.Distinct(model.Tolerations), Selection: selection}, err
+	return workload.Scheduling{Tolerations: list, Selection: selection}, err
+}
+
+// parentCopies reports whether a workload takes its tolerations from a parent that gets this rule's copy.
+func (p *pass) parentCopies(heir *draft) bool {
+	for i := 0; i < len(p.drafts) && heir.subject.Absent == workload.Inherits; i++ {
+		d := &p.drafts[i]
+		if d.picked && d.subject.family == heir.subject.family && d.subject.Absent != workload.Inherits {
+			if t := (turn{p.rule, p.rule.warrant(d.subject, d.seenBy(p.rule.match))}); !d.guarded(t) && d.mayEditList(t) {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/tolerate-fn/tolerate/functionconfig"
 	"github.com/tolerate-fn/tolerate/internal/nodeselect"
@@ -13,7 +15,8 @@ import (
 
 // pools is the value of `runOn` or `prefer`.
 type pools struct {
-	sources     []functionconfig.Pool
+	// labels and conditions say the same of each pool, and say it once of two that pick the same nodes.
+	labels      []map[string]string
 	conditions  []nodeselect.Conditions
 	tolerations []toleration.Entry
 }
@@ -23,7 +26,7 @@ func compilePools(sources []functionconfig.Pool) (*pools, error) {
 	if len(sources) == 0 {
 		return nil, nil
 	}
-	compiled := &pools{sources: sources}
+	compiled := &pools{}
 	for _, pool := range sources {
 		err := checkLabels(pool.Labels)
 		if len(pool.Labels) == 0 {
@@ -36,7 +39,9 @@ func compilePools(sources []functionconfig.Pool) (*pools, error) {
 		if err != nil {
 			return nil, fmt.Errorf("pool %q: %w", pool.Name, err)
 		}
-		compiled.conditions = append(compiled.conditions, nodeselect.HavingLabels(pool.Labels))
+		if !slices.ContainsFunc(compiled.labels, func(other map[string]string) bool { return maps.Equal(other, pool.Labels) }) {
+			compiled.labels, compiled.conditions = append(compiled.labels, pool.Labels), append(compiled.conditions, nodeselect.HavingLabels(pool.Labels))
+		}
 	}
 	return compiled, nil
 }
@@ -64,6 +69,11 @@ func (d *draft) tolerate(t turn, to *pools, list []toleration.Entry) (added []to
 // carryOut does the noted `runOn` and `prefer`. Inherited reports whether a
 // rule's tolerations reach these pods by way of another list of the object.
 func (d *draft) carryOut(inherited func(*rule) bool) error {
+	// A `runOn` that a later one overrode, or that a guard kept to its tolerations, leaves nothing to inherit.
+	d.placedBy = slices.DeleteFunc(d.placedBy, func(r *rule) bool {
+		undone := func(to *pools, last turn) bool { return to != nil && (last.rule != r || d.guarded(last)) }
+		return undone(r.runOn, d.runOn) || undone(r.prefer, d.prefer)
+	})
 	for _, noted := range []struct {
 		turn
 		action action
@@ -96,8 +106,8 @@ func (d *draft) carryOut(inherited func(*rule) bool) error {
 
 func (d *draft) keepTo(s nodeselect.Selection) (nodeselect.Selection, error) {
 	to := d.runOn.rule.runOn
-	if len(to.sources) == 1 && (d.selectorObstacle(d.runOn, s) == nothing || d.subject.Row.Affinity == nil) {
-		return s.NarrowBySelector(to.sources[0].Labels)
+	if len(to.labels) == 1 && (d.selectorObstacle(d.runOn, s) == nothing || d.subject.Row.Affinity == nil) {
+		return s.NarrowBySelector(to.labels[0])
 	}
 	return s.NarrowByAffinity(to.conditions...)
 }

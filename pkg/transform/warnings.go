@@ -33,8 +33,12 @@ func (s *subject) warnings() []Warning {
 		}
 	}
 	say(check.InvalidToleration, s.inputWarnings()...)
-	if s.placedBy != nil && s.after.Selection.Flaw() != nil {
-		say(check.InvalidNodeSelector, "the API server will refuse its node selector or affinity: "+s.after.Selection.Flaw().Error())
+	switch selection := s.after.Selection; {
+	case len(s.placedBy) == 0:
+	case selection.Flaw() != nil:
+		say(check.InvalidNodeSelector, "the API server will refuse its node selector or affinity: "+selection.Flaw().Error())
+	case !selection.Possible():
+		say("", "its pods fit no node, because none could meet ["+selection.String()+"]; mend the manifest, or `unpin` a label")
 	}
 	if s.changed() {
 		say("", slices.Concat(s.changeWarnings(), s.clusterWarnings())...)
