@@ -25,6 +25,8 @@ type Config struct {
 	CustomKinds []CustomKind
 	// Checks holds each file's spec.check. All of them must pass.
 	Checks []Check
+	// Warnings are about what is valid, and has no effect.
+	Warnings []string
 }
 
 // Rule changes the scheduling of the workloads that it picks.

@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
-	"github.com/tolerate-fn/tolerate/internal/terminal"
 	"github.com/tolerate-fn/tolerate/internal/toleration"
 	"github.com/tolerate-fn/tolerate/internal/yamlnode"
 )
@@ -17,32 +16,32 @@ import (
 // maxEntries keeps merging quick, whatever sets expand to.
 const maxEntries = 1000
 
-// set is decoded on first use, so that sets may name each other in any order.
-type set struct {
-	definition value
-	entries    []Entry
-	// decoding is set while the sets that this one names are read.
+type set = definition[expansion]
+
+// expansion is decoded on first use, so that sets may name each other in any order.
+type expansion struct {
+	entries []Entry
+	// parts holds the sets that it names, and decoding is set while they are read.
+	parts    []*set
 	decoding bool
 }
 
-// defineSets replaces earlier layers' sets of the same names from here on.
-func (v value) defineSets() {
-	pairs := v.pairs()
-	for _, pair := range pairs {
-		v.d.sets[pair.name] = &set{definition: pair.value}
+func expand(s *set) []Entry {
+	if s.meaning.entries == nil {
+		s.within, s.meaning.decoding = s, true
+		s.meaning.entries = entries(s.itemsOrNone(), false)
+		s.meaning.decoding = false
 	}
-	for _, pair := range pairs {
-		v.d.sets[pair.name].expand()
-	}
+	return s.meaning.entries
 }
 
-func (s *set) expand() []Entry {
-	if s.entries == nil {
-		s.decoding = true
-		s.entries = entries(s.definition.itemsOrNone(), false)
-		s.decoding = false
+func markUsed(s *set) {
+	if !s.used {
+		s.used = true
+		for _, part := range s.meaning.parts {
+			markUsed(part)
+		}
 	}
-	return s.entries
 }
 
 // entries never returns nil. Entries that are patterns to remove may name what
@@ -107,7 +106,7 @@ func (v value) notation() []Entry {
 	if text == "" {
 		return nil
 	}
-	if _, isSet := v.d.sets[text]; isSet && !strings.ContainsAny(text, "=:") {
+	if v.d.sets.seenFrom(v.layer, text) != nil && !strings.ContainsAny(text, "=:") {
 		v.fail("%q is both a set and a taint key; write {set: %s} or {key: %s, operator: Exists}", text, text, text)
 		return nil
 	}
@@ -117,20 +116,29 @@ func (v value) notation() []Entry {
 }
 
 func (v value) namedSet() []Entry {
-	name := v.text()
-	found, ok := v.d.sets[name]
-	switch {
+	var found *set
+	switch name := v.text(); {
 	case name == "":
-	case !ok && len(v.d.sets) == 0:
-		v.fail("there is no set %q; define it under spec.sets, here or in an earlier file", name)
-	case !ok:
-		v.fail("there is no set %q; %s", name, terminal.Suggest(name, slices.Sorted(maps.Keys(v.d.sets))))
-	case found.decoding:
-		v.fail("the set %q would contain itself; break the cycle here", name)
+	case v.within != nil && name == v.within.name:
+		found = v.d.sets.overridden(v.within)
+		if found == nil {
+			v.fail("the set %q would contain itself; only a set that takes the place of an included file's can name itself, to extend that one", name)
+		}
 	default:
-		return found.expand()
+		found = v.d.sets.named(v, "set", name)
 	}
-	return nil
+	switch {
+	case found == nil:
+		return nil
+	case found.meaning.decoding:
+		v.fail("the set %q would contain itself; break the cycle here", found.name)
+		return nil
+	case v.within != nil:
+		v.within.meaning.parts = append(v.within.meaning.parts, found)
+	default:
+		markUsed(found)
+	}
+	return expand(found)
 }
 
 func readToleration(fields map[string]value) Entry {

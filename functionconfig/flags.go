@@ -25,7 +25,8 @@ func flagNames() []string {
 // long names, without dashes. With no values it adds nothing.
 func Flags(values map[string][]string) Source {
 	return Source{func(d *decoder) {
-		root := value{d: d, lineless: true}
+		root := d.root("").inNewLayer()
+		root.lineless = true
 		flags := map[string][]value{}
 		for _, name := range slices.Sorted(maps.Keys(values)) {
 			for _, text := range values[name] {
@@ -37,7 +38,7 @@ func Flags(values map[string][]string) Source {
 				root.fail("--%s: unknown flag; %s", name, terminal.Suggest(name, flagNames()))
 			}
 		}
-		root.flagRule(flags, "the command line")
+		root.addLayer(func() { root.flagRule(flags, "the command line") })
 	}}
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -23,23 +22,26 @@ const (
 )
 
 // Source is one layer of rules.
-type Source struct{ decode func(*decoder) }
+type Source struct{ gather func(*decoder) }
+
+// Parse is [Reader.Parse] for rules that include no files.
+func Parse(sources ...Source) (*Config, error) { return Reader{}.Parse(sources...) }
 
 // Parse reads the sources in order; later ones see the sets and pools of earlier ones.
 // Its error lists every mistake, one a line, with its place and the likely fix.
-func Parse(sources ...Source) (*Config, error) {
-	d := &decoder{sets: map[string]*set{}, pools: map[string]Pool{}, budget: maxValues}
-	var mistakes []error
+func (r Reader) Parse(sources ...Source) (*Config, error) {
+	d := &decoder{reader: r, opened: map[string]*opened{}, sets: definitions[expansion]{}, pools: definitions[Pool]{}, budget: maxValues}
 	for _, source := range sources {
-		if source.decode == nil {
-			continue
+		if source.gather != nil {
+			d.size = 0
+			source.gather(d)
 		}
-		source.decode(d)
-		slices.SortStableFunc(d.mistakes, func(a, b mistake) int { return cmp.Compare(a.line, b.line) })
-		for _, found := range d.mistakes {
-			mistakes = append(mistakes, errors.New(terminal.Safe(found.text)))
-		}
-		d.mistakes = nil
+	}
+	d.readLayers()
+	slices.SortStableFunc(d.mistakes, func(a, b mistake) int { return cmp.Or(a.rank-b.rank, a.line-b.line) })
+	var mistakes []error
+	for _, found := range d.mistakes {
+		mistakes = append(mistakes, errors.New(terminal.Safe(found.text)))
 	}
 	if len(mistakes) > maxMistakes {
 		mistakes = append(mistakes[:maxMistakes:maxMistakes], fmt.Errorf("and %d more mistakes", len(mistakes)-maxMistakes))
@@ -53,24 +55,26 @@ func Parse(sources ...Source) (*Config, error) {
 // File is a rules file in YAML or JSON. Each of its documents is a layer.
 func File(name string, data []byte) Source {
 	return Source{func(d *decoder) {
-		file := value{d: d, file: name, directory: filepath.Dir(name)}
-		if len(data) > maxFileSize {
-			file.fail("is larger than 4 MiB, the limit for rules; is it a manifest?")
-			return
-		}
-		documents, err := yamltext.ParseAll(data)
-		if syntax, ok := errors.AsType[*yamltext.SyntaxError](err); ok {
-			file.line = syntax.Line
-			file.fail("%s", syntax.Message)
-		} else if err != nil {
-			file.fail("%v", err)
-		} else if len(documents) == 0 {
-			file.fail("is empty; " + header)
-		}
-		for _, document := range documents {
-			file.holding(document).object()
-		}
+		d.size = len(data)
+		d.open(name, func(file value) []*yaml.Node { return file.documents(data) })
 	}}
+}
+
+func (v value) documents(data []byte) []*yaml.Node {
+	if len(data) > maxFileSize {
+		v.fail("is larger than 4 MiB, the limit for rules; is it a manifest?")
+		return nil
+	}
+	documents, err := yamltext.ParseAll(data)
+	if syntax, ok := errors.AsType[*yamltext.SyntaxError](err); ok {
+		v.line = syntax.Line
+		v.fail("%s", syntax.Message)
+	} else if err != nil {
+		v.fail("%v", err)
+	} else if len(documents) == 0 {
+		v.fail("is empty; " + header)
+	}
+	return documents
 }
 
 // FunctionConfig is what a host hands to a function: rules, or a ConfigMap of rule
@@ -84,7 +88,10 @@ func FunctionConfig(node *yaml.Node) Source {
 		metadata := yamlnode.Get(node, "metadata")
 		name := cmp.Or(yamlnode.Text(yamlnode.Get(metadata, "annotations", kioutil.PathAnnotation)),
 			strings.TrimSpace("functionConfig "+yamlnode.Text(yamlnode.Get(metadata, "name"))))
-		value{d: d, file: name, lineless: true}.holding(node).object()
+		root := d.root(name)
+		root.lineless, d.chain = true, []*opened{{name: name}}
+		root.holding(node).inNewLayer().object()
+		d.chain = nil
 	}}
 }
 
@@ -96,7 +103,7 @@ func (v value) object() {
 	apiVersion, kind := v.field("apiVersion"), v.field("kind")
 	switch yamlnode.Text(kind.node) {
 	case "ConfigMap":
-		v.configMap()
+		v.addLayer(v.configMap)
 		return
 	case Kind:
 	case "":
@@ -121,14 +128,15 @@ func (v value) object() {
 }
 
 func (v value) spec() {
-	config := &v.d.config
-	fields := v.fields("sets", "pools", "rules", "customKinds", "check")
-	if sets, ok := fields["sets"]; ok {
-		sets.defineSets()
+	fields := v.fields("include", "sets", "pools", "rules", "customKinds", "check")
+	for _, item := range fields["include"].itemsOrNone() {
+		item.include()
 	}
-	if pools, ok := fields["pools"]; ok {
-		pools.definePools()
-	}
+	v.layer.sets, v.layer.pools = fields["sets"], fields["pools"]
+	v.addLayer(func() { v.d.config.readSpec(fields) })
+}
+
+func (config *Config) readSpec(fields map[string]value) {
 	for _, item := range fields["customKinds"].itemsOrNone() {
 		config.CustomKinds = append(config.CustomKinds, item.customKind())
 	}

@@ -9,12 +9,10 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/tolerate-fn/tolerate/internal/nodeselect"
-	"github.com/tolerate-fn/tolerate/internal/terminal"
 	"github.com/tolerate-fn/tolerate/internal/toleration"
 	"github.com/tolerate-fn/tolerate/internal/yamlnode"
 )
 
-// definePools replaces earlier layers' pools of the same names from here on.
 func (v value) definePools() {
 	for _, pair := range v.pairs() {
 		before := len(v.d.mistakes)
@@ -26,7 +24,8 @@ func (v value) definePools() {
 		for _, item := range fields["taints"].itemsOrNone() {
 			pool.Taints = append(pool.Taints, item.taint())
 		}
-		v.d.pools[pair.name], v.d.config.Pools = pool, append(v.d.config.Pools, pool)
+		v.d.pools.define(pair, pool)
+		v.d.config.Pools = append(v.d.config.Pools, pool)
 	}
 }
 
@@ -89,14 +88,8 @@ func (v value) pools() []Pool {
 	var pools []Pool
 	for _, item := range v.items() {
 		for _, name := range item.words() {
-			pool, ok := v.d.pools[name]
-			switch {
-			case ok:
-				pools = append(pools, pool)
-			case len(v.d.pools) == 0:
-				item.fail("there is no pool %q; define it under spec.pools, here or in an earlier file", name)
-			default:
-				item.fail("there is no pool %q; %s", name, terminal.Suggest(name, slices.Sorted(maps.Keys(v.d.pools))))
+			if found := v.d.pools.named(item, "pool", name); found != nil {
+				pools, found.used = append(pools, found.meaning), true
 			}
 		}
 	}

@@ -23,6 +23,7 @@ func goodSpecs() []string {
 	return []string{
 		"{}",
 		"{check: {}}",
+		"{include: []}",
 		"{rules: [], sets: {}, customKinds: []}",
 		"{sets: {none: [], one: a=b, both: [{set: none}, {set: one}]}, rules: {replace: {set: both}}}",
 		"{rules: [{name: 1, replace: [], remove: {key: 'a=b', tolerationSeconds: 5}, default: 'a:noschedule', add: {from: [{kind: a}]}}]}",

@@ -18,18 +18,32 @@ const (
 	isEmpty   = "is empty, which is often an unset variable; give it a value, or leave it out"
 )
 
-// decoder gathers the layers of one Config, and the mistakes of the current one.
+// decoder gathers the layers of one Config, and their mistakes.
 type decoder struct {
 	config   Config
-	sets     map[string]*set
-	pools    map[string]Pool
+	layers   []*layer
+	sets     definitions[expansion]
+	pools    definitions[Pool]
 	mistakes []mistake
 	budget   int
+
+	reader Reader
+	// opened holds the files by their identity, and chain those being read, the outermost first.
+	opened map[string]*opened
+	chain  []*opened
+	// roots counts the files and other sources, and size the bytes of the current source with all that it includes.
+	roots, size int
+}
+
+// root returns the place of a file or another source. Its mistakes are listed after those of the ones before it.
+func (d *decoder) root(name string) value {
+	d.roots++
+	return value{d: d, file: name, rank: d.roots}
 }
 
 type mistake struct {
-	line int
-	text string
+	rank, line int
+	text       string
 }
 
 // value is a node and its place. Its methods record mistakes and carry on with
@@ -40,8 +54,11 @@ type value struct {
 	node       *yaml.Node
 	file, path string
 	// directory is the one that relative paths start from.
-	directory string
-	line      int
+	directory  string
+	rank, line int
+	layer      *layer
+	// within is the set whose definition the value is part of, if any.
+	within *set
 	// lineless is set for nodes whose lines are not those of the user's file.
 	lineless bool
 }
@@ -86,7 +103,7 @@ func (v value) origin() string {
 
 func (v value) fail(format string, args ...any) {
 	parts := slices.DeleteFunc([]string{v.source(), v.path, fmt.Sprintf(format, args...)}, func(part string) bool { return part == "" })
-	v.d.mistakes = append(v.d.mistakes, mistake{v.line, strings.Join(parts, ": ")})
+	v.d.mistakes = append(v.d.mistakes, mistake{v.rank, v.line, strings.Join(parts, ": ")})
 }
 
 func (v value) report(err error) {

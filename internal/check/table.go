@@ -12,11 +12,12 @@ const (
 	Info    = "info"
 )
 
-// The IDs that other packages know: those that a rewrite gives as warnings, and that of a failed `expect`.
+// The IDs that other packages know.
 const (
 	InvalidToleration   = "invalid-toleration"
 	InvalidNodeSelector = "invalid-node-selector"
 	UnexpectedPlacement = "unexpected-placement"
+	UnknownWorkload     = "unknown-workload"
 )
 
 // Definition is one kind of finding.
@@ -105,7 +106,7 @@ var Definitions = []Definition{{
 	When:   "An [`expect`](#speccheck) does not hold. It is a warning where placement is not known",
 	Remedy: "For `onlyOn`, requires those nodes",
 }, {
-	ID: "unknown-workload", Severity: Info, ofObject: unreached,
+	ID: UnknownWorkload, Severity: Info, ofObject: unreached,
 	When:   "Tolerations or a pod template are where no rule reaches: in an unknown kind or field, a string, a setting or a Secret",
 	Remedy: "Declares the [custom kind](custom-resources.md). No rule reaches into a string",
 }}

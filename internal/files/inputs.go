@@ -100,7 +100,7 @@ func (c *collector) argument(path string) error {
 
 // directory reports whether there are manifests below path, read now or before.
 func (c *collector) directory(path string) (bool, error) {
-	key := identity(path)
+	key := Identity(path)
 	if found, entered := c.holdsManifests[key]; entered {
 		return found, nil
 	}
@@ -159,7 +159,7 @@ func below(directory, name string) string {
 }
 
 func (c *collector) file(path string) error {
-	return c.add(path, identity(path), func() ([]byte, error) { return readFile(path, c.left) })
+	return c.add(path, Identity(path), func() ([]byte, error) { return readFile(path, c.left) })
 }
 
 func (c *collector) add(name, key string, read func() ([]byte, error)) error {
@@ -180,9 +180,9 @@ func (c *collector) add(name, key string, read func() ([]byte, error)) error {
 	return nil
 }
 
-// identity is the same for all paths that lead to one directory entry. Hard
+// Identity is the same for all paths that lead to one directory entry. Hard
 // links differ, because replacing one leaves the other as it was.
-func identity(path string) string {
+func Identity(path string) string {
 	if !filepath.IsAbs(path) {
 		if directory, err := os.Getwd(); err == nil {
 			path = below(directory, path)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 
+	"github.com/tolerate-fn/tolerate/functionconfig"
 	"github.com/tolerate-fn/tolerate/internal/files"
 	"github.com/tolerate-fn/tolerate/pkg/transform"
 )
@@ -25,6 +26,14 @@ func (r *Run) giveNodes() {
 			check.Nodes = r.Options.NodeFiles
 		}
 	}
+}
+
+// rulesReader opens the files that spec.include names.
+func (r *Run) rulesReader() functionconfig.Reader {
+	return functionconfig.Reader{Identify: files.Identity, Read: func(path string) ([]byte, error) {
+		data, err := files.ReadRules(path)
+		return data, r.explainUnreadable(err)
+	}}
 }
 
 // explainUnreadable adds what is special about the files that a function names.

@@ -63,7 +63,7 @@ func Open(request Request) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.config, err = functionconfig.Parse(slices.Insert(sources, 0, r.list.Rules())...)
+	r.config, err = r.rulesReader().Parse(slices.Insert(sources, 0, r.list.Rules())...)
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,8 @@ import (
 // Processor applies the rules in a ResourceList's functionConfig to its items.
 type Processor struct {
 	Options transform.Options
+	// Reader opens the files that the rules include.
+	Reader functionconfig.Reader
 }
 
 var _ fn.ResourceListProcessor = Processor{}
@@ -43,7 +45,7 @@ func (p Processor) transform(list *fn.ResourceList) (*transform.Plan, error) {
 	if list.FunctionConfig != nil {
 		rules = list.FunctionConfig.CopyToResourceNode().YNode()
 	}
-	config, err := functionconfig.Parse(functionconfig.FunctionConfig(rules))
+	config, err := p.Reader.Parse(functionconfig.FunctionConfig(rules))
 	if err != nil {
 		return nil, err
 	}

@@ -100,6 +100,9 @@ func (gateError) Unwrap() error   { return ErrGate }
 
 // judgeRules adds the warnings and failures that are about the rules themselves.
 func (t *Transformer) judgeRules(plan *Plan, reaches map[*rule]reach) {
+	for _, message := range t.configWarnings {
+		plan.Warnings = append(plan.Warnings, Warning{Message: message})
+	}
 	if t.options.HooksWithheld {
 		plan.Warnings = append(plan.Warnings, Warning{Message: "Helm 3 never sends hooks or tests to a post-renderer, so any that the chart has were " +
 			"neither changed nor checked; to reach them, use Helm 4, helmfile's `transformers` or `tolerate admission-policy`"})

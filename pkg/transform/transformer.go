@@ -53,6 +53,8 @@ type Transformer struct {
 	rules   []rule
 	gates   []gate
 	waivers []waiver
+	// configWarnings are those of the rules files.
+	configWarnings []string
 	// shown is the cluster of the plan's placements, or nil.
 	shown *placement.Cluster
 	// selectors holds those of all rules and gates, each at its id.
@@ -70,7 +72,7 @@ func New(config *functionconfig.Config, options Options) (*Transformer, error) {
 	if config == nil {
 		return nil, errors.New("there are no rules; read some with functionconfig.Parse")
 	}
-	t := &Transformer{options: options, table: &workload.Table{}}
+	t := &Transformer{options: options, table: &workload.Table{}, configWarnings: config.Warnings}
 	for _, kind := range config.CustomKinds {
 		if err := t.table.Set(kind.Group, kind.Kind, kind.Paths); err != nil {
 			return nil, err

@@ -1,0 +1,124 @@
+package functionconfig
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/tolerate-fn/tolerate/internal/terminal"
+)
+
+// layer is one document of rules, or the flags. All layers are gathered before any
+// rule is read, since a set or a pool may take its meaning from a later one.
+type layer struct {
+	// index is its place in the order in which rules run.
+	index int
+	// includes holds the layers that it takes in, directly or not.
+	includes map[*layer]bool
+	// sets and pools are those fields of its spec.
+	sets, pools value
+	// readRest reads all else.
+	readRest func()
+}
+
+// inNewLayer returns the value as the root of a layer, which runs once it is added.
+func (v value) inNewLayer() value {
+	v.layer = &layer{includes: map[*layer]bool{}}
+	return v
+}
+
+// addLayer puts the value's layer after those so far.
+func (v value) addLayer(readRest func()) {
+	v.layer.index, v.layer.readRest = len(v.d.layers), readRest
+	v.d.layers = append(v.d.layers, v.layer)
+}
+
+func (d *decoder) readLayers() {
+	var sets []*set
+	for _, l := range d.layers {
+		if l.sets.given() {
+			for _, pair := range l.sets.pairs() {
+				sets = append(sets, d.sets.define(pair, expansion{}))
+			}
+		}
+		if l.pools.given() {
+			l.pools.definePools()
+		}
+	}
+	for _, s := range sets {
+		expand(s)
+	}
+	for _, l := range d.layers {
+		l.readRest()
+	}
+	d.config.Warnings = slices.Concat(d.sets.idleOverrides("set"), d.pools.idleOverrides("pool"))
+}
+
+// definition is what one layer gives a name to.
+type definition[T any] struct {
+	namedValue
+	meaning T
+	// used is set once a rule has reached it.
+	used bool
+}
+
+// definitions holds each name's definitions, in the order of their layers.
+type definitions[T any] map[string][]*definition[T]
+
+func (all definitions[T]) define(place namedValue, meaning T) *definition[T] {
+	defined := &definition[T]{namedValue: place, meaning: meaning}
+	all[place.name] = append(all[place.name], defined)
+	return defined
+}
+
+// seenFrom returns what a name stands for in a layer: its last definition there, in an
+// earlier layer, or in one that includes it. Without one it returns nil.
+func (all definitions[T]) seenFrom(l *layer, name string) *definition[T] {
+	for _, defined := range slices.Backward(all[name]) {
+		if defined.layer.index <= l.index || defined.layer.includes[l] {
+			return defined
+		}
+	}
+	return nil
+}
+
+// named is seenFrom, and records a mistake if there is none. Noun is "set" or "pool".
+func (all definitions[T]) named(v value, noun, name string) *definition[T] {
+	found := all.seenFrom(v.layer, name)
+	if found != nil {
+		return found
+	}
+	seen := slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(other string) bool { return all.seenFrom(v.layer, other) == nil })
+	if len(seen) == 0 {
+		v.fail("there is no %s %q; define it under spec.%ss, here or in an earlier file", noun, name, noun)
+	} else {
+		v.fail("there is no %s %q; %s", noun, name, terminal.Suggest(name, seen))
+	}
+	return nil
+}
+
+// overridden returns the definition that this one takes the place of through `include`, or nil.
+func (all definitions[T]) overridden(d *definition[T]) *definition[T] {
+	earlier := all[d.name][:slices.Index(all[d.name], d)]
+	if !slices.ContainsFunc(earlier, func(other *definition[T]) bool { return d.layer.includes[other.layer] }) {
+		return nil
+	}
+	return earlier[len(earlier)-1]
+}
+
+// idleOverrides has a warning for each definition that looks like an override, and reaches no rule.
+func (all definitions[T]) idleOverrides(noun string) []string {
+	var warnings []string
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		for i, defined := range slices.Backward(all[name]) {
+			if defined.used || i == 0 {
+				break
+			}
+			if earlier := all[name][i-1]; !defined.layer.includes[earlier.layer] {
+				warnings = append(warnings, terminal.Safe(fmt.Sprintf("%s: the %s %q is redefined, but no rule from here on uses it, and earlier rules keep that of %s; "+
+					"to change it for them too, name their file in this one's spec.include", defined.origin(), noun, name, earlier.origin())))
+			}
+		}
+	}
+	return warnings
+}
