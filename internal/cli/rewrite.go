@@ -44,7 +44,12 @@ func (a *app) checkUsage(command *cobra.Command, flags *rewriteFlags, request pi
 }
 
 // rewrite does all that can fail before it prints or replaces a manifest.
-func (a *app) rewrite(command *cobra.Command, flags *rewriteFlags, args []string) error {
+func (a *app) rewrite(command *cobra.Command, flags *rewriteFlags, args []string) (err error) {
+	defer func() {
+		if statusOf(err) == statusBadInput {
+			pipeline.DiscardReport(flags.report)
+		}
+	}()
 	request, err := a.request(&flags.ruleFlags, args)
 	if err := cmp.Or(a.checkUsage(command, flags, request), err, flags.placing.addTo(&request)); err != nil {
 		return err
@@ -62,19 +67,22 @@ func (a *app) rewrite(command *cobra.Command, flags *rewriteFlags, args []string
 		plan.Warnings = append(plan.Warnings, transform.Warning{Message: "--nodes stops nothing, since the rules have no spec.check; add `check: {}` to them"})
 	}
 	a.warn(plan.Warnings)
-	if flags.report != "" {
-		output := a.stdout
-		if flags.inPlace {
-			output = nil
-		}
-		if err := run.WriteReport(flags.report, plan, output); err != nil {
-			return err
-		}
+	finish := func() error { return a.deliver(run, flags, plan, failure) }
+	switch {
+	case flags.report == "":
+		return finish()
+	case flags.inPlace:
+		return run.Report(flags.report, plan, nil, finish)
 	}
+	return run.Report(flags.report, plan, a.stdout, finish)
+}
+
+// deliver prints or replaces the manifests. Failure is that of a gate, or nil.
+func (a *app) deliver(run *pipeline.Run, flags *rewriteFlags, plan *transform.Plan, failure error) (err error) {
 	switch {
 	case !flags.diff && !flags.inPlace:
 		a.printed, err = run.Print(a.stdout, plan, failure != nil)
-		return errors.Join(failure, err)
+		return cmp.Or(err, failure)
 	case failure != nil:
 		return failure
 	case flags.inPlace:

@@ -65,7 +65,14 @@ func (a *app) finish(err error) int {
 	case !errors.Is(err, errQuietGate):
 		_, _ = io.WriteString(a.stderr, errorText(err))
 	}
-	if errors.Is(err, transform.ErrGate) {
+	return statusOf(err)
+}
+
+func statusOf(err error) int {
+	switch {
+	case err == nil:
+		return statusDone
+	case errors.Is(err, transform.ErrGate):
 		return statusGateFailed
 	}
 	return statusBadInput

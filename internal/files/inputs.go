@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tolerate-fn/tolerate/internal/manifest"
 	"github.com/tolerate-fn/tolerate/internal/terminal"
 )
 
@@ -26,27 +27,38 @@ const (
 // Input is the content of one file, or of standard input.
 type Input struct {
 	// Name is Stdin, or the path by which the file was first reached.
-	Name string
-	Data []byte
+	Name   string
+	Data   []byte
+	Origin manifest.Origin
 }
 
-// ReadManifests reads files, pipes and directories, in order. No paths, or "-",
-// means standard input. A file that is reached twice is read once.
-func ReadManifests(paths []string, stdin io.Reader) ([]Input, error) {
+// Manifests is what some paths lead to.
+type Manifests struct {
+	Inputs []Input
+	// Templates holds the charts' folders of templates, which are not entered.
+	Templates []string
+	// arguments holds the paths other than standard input, and listed the directories that were read.
+	arguments, listed []string
+}
+
+// ReadManifests reads files, pipes and directories, in order. No paths, or "-", means standard input.
+// A file that is reached twice is read once. The error names each file that cannot be read.
+func ReadManifests(paths []string, stdin io.Reader) (*Manifests, error) {
 	return readManifests(paths, stdin, manifestLimit)
 }
 
-func readManifests(paths []string, stdin io.Reader, limit int) ([]Input, error) {
+func readManifests(paths []string, stdin io.Reader, limit int) (*Manifests, error) {
 	if len(paths) == 0 {
 		paths = []string{"-"}
 	}
-	c := collector{stdin: stdin, left: limit, seen: map[string]bool{}, holdsManifests: map[string]bool{}}
+	c := collector{stdin: stdin, left: limit, seen: map[string]int{}, holdsManifests: map[string]bool{}}
 	for _, path := range paths {
-		if err := c.argument(path); err != nil {
-			return nil, err
-		}
+		c.argument(path)
 	}
-	return c.inputs, nil
+	if c.faults != nil {
+		return nil, errors.Join(c.faults...)
+	}
+	return &c.Manifests, nil
 }
 
 // ReadRules reads a rules file, which may be a pipe.
@@ -72,54 +84,62 @@ func ReadRules(path string) ([]byte, error) {
 }
 
 type collector struct {
+	Manifests
 	stdin  io.Reader
-	inputs []Input
-	// left is what remains of the limit, in bytes.
+	faults []error
+	// left is what remains of the limit, in bytes. It is negative once the input has gone over.
 	left int
-	// seen holds the files, and holdsManifests the directories, by their identity.
-	seen, holdsManifests map[string]bool
+	// seen has each file's index in Inputs, and holdsManifests the directories, by their identity.
+	seen           map[string]int
+	holdsManifests map[string]bool
 }
 
-func (c *collector) argument(path string) error {
+func (c *collector) fail(err error) { c.faults = append(c.faults, err) }
+
+func (c *collector) argument(path string) {
 	switch path {
 	case "":
-		return errors.New("the path of a manifest is empty; is a variable unset?")
+		c.fail(errors.New("the path of a manifest is empty; is a variable unset?"))
+		return
 	case "-":
-		return c.add(Stdin, path, func() ([]byte, error) { return readAll(c.stdin, c.left) })
+		c.add(Input{Name: Stdin}, path, func() ([]byte, error) { return readAll(c.stdin, c.left) })
+		return
 	}
+	c.arguments = append(c.arguments, path)
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		return c.file(path)
+		c.file(path, manifest.Named)
+	} else if !c.directory(path, manifest.InDirectory) && c.faults == nil {
+		c.fail(fmt.Errorf("%s: the directory has no .yaml, .yml or .json file outside hidden folders; check the path, or name the files",
+			terminal.Safe(path)))
 	}
-	found, err := c.directory(path)
-	if err == nil && !found {
-		return fmt.Errorf("%s: the directory has no .yaml, .yml or .json file outside hidden folders; check the path, or name the files",
-			terminal.Safe(path))
-	}
-	return err
 }
 
-// directory reports whether there are manifests below path, read now or before.
-func (c *collector) directory(path string) (bool, error) {
+// directory reports whether there are files like manifests below path, read now or before.
+func (c *collector) directory(path string, origin manifest.Origin) bool {
 	key := Identity(path)
 	if found, entered := c.holdsManifests[key]; entered {
-		return found, nil
+		return found
 	}
-	c.holdsManifests[key] = false
+	c.holdsManifests[key], c.listed = false, append(c.listed, path)
 	entries, err := os.ReadDir(path)
 	if err != nil {
-		return false, failure(path, "cannot list the directory", err)
+		c.fail(failure(path, "cannot list the directory", err))
+	}
+	isChart := slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == "Chart.yaml" })
+	if isChart {
+		origin = manifest.InChart
 	}
 	for _, entry := range entries {
-		found, err := c.entry(below(path, entry.Name()), entry)
-		if err != nil {
-			return false, err
+		if name := below(path, entry.Name()); isChart && entry.Name() == "templates" {
+			c.Templates = append(c.Templates, name)
+		} else if c.entry(name, entry, origin) {
+			c.holdsManifests[key] = true
 		}
-		c.holdsManifests[key] = c.holdsManifests[key] || found
 	}
-	return c.holdsManifests[key], nil
+	return c.holdsManifests[key]
 }
 
-func (c *collector) entry(path string, entry fs.DirEntry) (bool, error) {
+func (c *collector) entry(path string, entry fs.DirEntry, origin manifest.Origin) bool {
 	kind, hidden := entry.Type(), strings.HasPrefix(entry.Name(), ".")
 	if kind&fs.ModeSymlink != 0 {
 		info, err := os.Stat(path)
@@ -127,21 +147,22 @@ func (c *collector) entry(path string, entry fs.DirEntry) (bool, error) {
 		case err == nil:
 			kind = info.Mode().Type()
 		case hidden: // Editors lock a file with a hidden link to nowhere.
-			return false, nil
+			return false
 		default:
 			kind = 0 // If it is named like a manifest, reading it says what is wrong.
 		}
 	}
 	switch {
 	case kind.IsDir() && !hidden:
-		return c.directory(path)
+		return c.directory(path, origin)
 	case kind.IsDir() || !isManifestName(entry.Name()):
-		return false, nil
-	case !kind.IsRegular():
-		return false, fmt.Errorf("%s: is no regular file, and reading it might never end; move it out of the directory, or name the files",
-			terminal.Safe(path))
+		return false
+	case kind.IsRegular():
+		c.file(path, origin)
+	default:
+		c.fail(fmt.Errorf("%s: is no regular file, and reading it might never end; move it out of the directory, or name the files", terminal.Safe(path)))
 	}
-	return true, c.file(path)
+	return true
 }
 
 func isManifestName(name string) bool {
@@ -158,26 +179,27 @@ func below(directory, name string) string {
 	return directory + string(filepath.Separator) + name
 }
 
-func (c *collector) file(path string) error {
-	return c.add(path, Identity(path), func() ([]byte, error) { return readFile(path, c.left) })
+func (c *collector) file(path string, origin manifest.Origin) {
+	c.add(Input{Name: path, Origin: origin}, Identity(path), func() ([]byte, error) { return readFile(path, c.left) })
 }
 
-func (c *collector) add(name, key string, read func() ([]byte, error)) error {
-	if c.seen[key] {
-		return nil
+func (c *collector) add(input Input, key string, read func() ([]byte, error)) {
+	if i, seen := c.seen[key]; seen && input.Origin == manifest.Named {
+		c.Inputs[i].Origin = manifest.Named
 	}
-	c.seen[key] = true
+	if _, seen := c.seen[key]; seen || c.left < 0 {
+		return
+	}
 	data, err := read()
 	switch {
 	case errors.Is(err, errTooLarge):
-		return fmt.Errorf("%s: the input goes over the limit of %d MiB of manifests; split it over several runs",
-			terminal.Safe(name), manifestLimit>>20)
+		c.left = -1
+		c.fail(fmt.Errorf("%s: the input goes over the limit of %d MiB of manifests; split it over several runs", terminal.Safe(input.Name), manifestLimit>>20))
 	case err != nil:
-		return failure(name, "cannot read", err)
+		c.fail(failure(input.Name, "cannot read", err))
 	}
-	c.left -= len(data)
-	c.inputs = append(c.inputs, Input{Name: name, Data: data})
-	return nil
+	input.Data, c.left = data, c.left-len(data)
+	c.seen[key], c.Inputs = len(c.Inputs), append(c.Inputs, input)
 }
 
 // Identity is the same for all paths that lead to one directory entry. Hard

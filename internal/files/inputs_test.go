@@ -70,7 +70,7 @@ func TestReadManifestsFindsEachFileOnce(t *testing.T) {
 			inputs, err := ReadManifests(test.paths, strings.NewReader("piped"))
 			must(t, err)
 			var got []string
-			for _, input := range inputs {
+			for _, input := range inputs.Inputs {
 				got = append(got, filepath.ToSlash(input.Name)+"="+string(input.Data))
 			}
 			if diff := cmp.Diff(test.want, got); diff != "" {
@@ -96,6 +96,12 @@ func TestReadManifestsRefuses(t *testing.T) {
 			t.Errorf("%q: got %v and %q", path, inputs, err)
 		}
 	}
+}
+
+func TestReadManifestsNamesEveryFault(t *testing.T) {
+	inTree(t, "d/a.yaml -> nowhere", "d/b.yaml", "d/c.yaml -> nowhere")
+	_, err := ReadManifests([]string{"d", "typo.yaml"}, nil)
+	wantError(t, err, "d/a.yaml: cannot read", "d/c.yaml: cannot read", "typo.yaml: cannot read")
 }
 
 func TestTheLimitCountsAllInputsTogether(t *testing.T) {

@@ -3,8 +3,11 @@
 package files
 
 import (
+	"errors"
+	"io"
 	"io/fs"
 	"os"
+	"os/signal"
 	"strconv"
 	"strings"
 	"syscall"
@@ -41,10 +44,42 @@ func TestProcessSubstitutionIsReadButNotReplaced(t *testing.T) {
 	path := "/dev/fd/" + strconv.Itoa(int(reader.Fd()))
 	inputs, err := ReadManifests([]string{path}, nil)
 	must(t, err)
-	if string(inputs[0].Data) != text {
-		t.Errorf("got %d bytes, want %d", len(inputs[0].Data), len(text))
+	if string(inputs.Inputs[0].Data) != text {
+		t.Errorf("got %d bytes, want %d", len(inputs.Inputs[0].Data), len(text))
 	}
 	wantError(t, Replace([]Replacement{with(path, "new")}), path+": only a regular file")
+}
+
+func TestAHangupChangesNothing(t *testing.T) {
+	if signal.Ignored(syscall.SIGHUP) {
+		t.Skip("the tests run under nohup")
+	}
+	inTree(t, "a")
+	ctx, stop := interruptible()
+	defer stop()
+	hangUp := func(io.Writer) error {
+		must(t, syscall.Kill(os.Getpid(), syscall.SIGHUP))
+		<-ctx.Done()
+		return nil
+	}
+	wantError(t, replace(ctx, []Replacement{{"a", hangUp}}), "interrupted")
+	wantTree(t, "a=a")
+}
+
+func TestAStickyDirectoryIsLeftTidy(t *testing.T) {
+	inTree(t, "mine", "theirs")
+	must(t, errors.Join(os.Chmod(".", 0o777|fs.ModeSticky), os.Chmod("theirs", 0o666)))
+	must(t, Replace([]Replacement{with("mine", "new")}))
+	wantTree(t, "mine=new", "theirs=theirs")
+
+	const user = 1234
+	if os.Chown("mine", user, user) != nil || syscall.Seteuid(user) != nil {
+		t.Skip("only root can be two users")
+	}
+	err := Replace([]Replacement{with("mine", "newer"), with("theirs", "new")})
+	must(t, syscall.Seteuid(0))
+	wantError(t, err, "theirs: cannot replace the file", "no file was changed")
+	wantTree(t, "mine=new", "theirs=theirs")
 }
 
 func TestAPipeInADirectoryIsRefused(t *testing.T) {

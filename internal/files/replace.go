@@ -25,10 +25,19 @@ type Replacement struct {
 // the original before the first is renamed into place, and a failed rename
 // undoes the earlier ones. Modes and symbolic links stay, and owners where permitted.
 func Replace(replacements []Replacement) error {
-	// An interrupt must leave neither temporary files nor half of the renames.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := interruptible()
 	defer stop()
 	return replace(ctx, replacements)
+}
+
+// interruptible turns the signals that would end the program into the end of a context,
+// since they must leave neither temporary files nor half of the renames.
+func interruptible() (context.Context, context.CancelFunc) {
+	interrupts := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // Listening for it would undo nohup.
+		interrupts = append(interrupts, syscall.SIGHUP)
+	}
+	return signal.NotifyContext(context.Background(), interrupts...)
 }
 
 func replace(ctx context.Context, replacements []Replacement) error {
@@ -97,12 +106,18 @@ func (s *swap) stage(replacement Replacement) error {
 	if err := create(s.staged, replacement.Write, original); err != nil {
 		return failure(s.name, "cannot write the new content", err)
 	}
-	if os.Link(s.target, s.backup) != nil {
+	// In a sticky directory, a link to another user's file could not be removed again.
+	if isSticky(filepath.Dir(s.target)) || os.Link(s.target, s.backup) != nil {
 		if err := duplicate(s.target, s.backup, original); err != nil {
 			return failure(s.name, "cannot keep the old content", err)
 		}
 	}
 	return nil
+}
+
+func isSticky(directory string) bool {
+	info, err := os.Stat(directory)
+	return err == nil && info.Mode()&fs.ModeSticky != 0
 }
 
 // tidy removes the temporary files that were not renamed.

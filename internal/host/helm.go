@@ -5,9 +5,6 @@ import (
 	"io"
 	"os"
 	"strings"
-	"unicode"
-
-	"github.com/mitchellh/go-ps"
 
 	"github.com/tolerate-fn/tolerate/internal/manifest"
 	"github.com/tolerate-fn/tolerate/internal/workload"
@@ -24,6 +21,18 @@ func RefuseInHelm4(out io.Writer, message string) error {
 	_, err := fmt.Fprintf(out, "apiVersion: v1\nkind: TolerateFailed\nmetadata: |2\n  %s\n",
 		strings.ReplaceAll(strings.TrimSpace(message), "\n", "\n  "))
 	return err
+}
+
+// ExplainInHelm4 names Helm as the cause of a fault that it has made. It parses what a chart
+// renders before it calls a plugin, so an alias that has lost its anchor is not the chart's.
+func ExplainInHelm4(fault *manifest.Error) error {
+	if !fault.UnknownAnchor {
+		return fault
+	}
+	explained := *fault
+	explained.Message = "Helm 4 cuts a List into documents for any post-renderer, and so has parted an alias from its anchor in another item; " +
+		"the chart is sound, and `helm template ... | tolerate ...` can read it"
+	return &explained
 }
 
 // fedByHelm reports whether Helm itself started this process and pipes its input,
@@ -67,29 +76,4 @@ func annotated(document *manifest.Document, annotation string) bool {
 	}
 	root, err := document.Envelope()
 	return err == nil && yamlnode.Get(root, "metadata", "annotations", annotation) != nil
-}
-
-// ancestorIsHelm looks for Helm among this many ancestors of the process. Known is false if they cannot be listed.
-func ancestorIsHelm(generations int) (helm, known bool) {
-	pid := os.Getppid()
-	for generation := range generations {
-		process, err := ps.FindProcess(pid)
-		if err != nil || process == nil {
-			// The first process of a container has no parent to find.
-			return false, generation > 0 && pid == 0
-		}
-		if isHelm(process.Executable()) {
-			return true, true
-		}
-		pid = process.PPid()
-	}
-	return false, true
-}
-
-// isHelm is true for names such as helm3 and helm.exe, but not helmfile. It is also true for
-// Terraform's Helm provider, which embeds Helm 3, and whose name Linux cuts to 15 bytes.
-func isHelm(executable string) bool {
-	rest, ok := strings.CutPrefix(strings.ToLower(executable), "helm")
-	return ok && (rest == "" || !unicode.IsLetter(rune(rest[0]))) ||
-		executable == "terraform-provi" || strings.HasPrefix(executable, "terraform-provider-helm")
 }

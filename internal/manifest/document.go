@@ -16,6 +16,8 @@ type Document struct {
 	list *yamltext.List
 	// objects is set by Scan, unless that skips the document.
 	objects []*Object
+	// remark says what of it Scan could not read, where that is no error.
+	remark *Error
 }
 
 // FileName is the name that the document's file was loaded under.

@@ -19,8 +19,10 @@ type Error struct {
 	Object  string
 	Message string
 	// NoObject is set if the text is sound, but holds no Kubernetes object.
-	NoObject   bool
-	unrendered bool
+	NoObject bool
+	// UnknownAnchor is set for an alias whose anchor is not in its document.
+	UnknownAnchor bool
+	unrendered    bool
 }
 
 func (e *Error) Error() string {
@@ -36,7 +38,7 @@ func located(file, object string, err error) error {
 	if !ok {
 		return err
 	}
-	return &Error{File: file, Line: syntax.Line, Object: object, Message: syntax.Message, unrendered: syntax.Unrendered}
+	return &Error{File: file, Line: syntax.Line, Object: object, Message: syntax.Message, UnknownAnchor: syntax.UnknownAnchor, unrendered: syntax.Unrendered}
 }
 
 func isUnrendered(err error) bool {

@@ -12,59 +12,106 @@ import (
 	"github.com/tolerate-fn/tolerate/internal/yamltext"
 )
 
+// Origin says how a file came to be read.
+type Origin uint8
+
+// A file is Named by the user, or found in a directory, which may be a chart's. One that was found need not be a manifest.
+const (
+	Named Origin = iota
+	InDirectory
+	InChart
+)
+
+// Status is what Scan made of a file.
+type Status uint8
+
+// Only a named file can have NoObjects. One that was found is NoManifest instead, or a chart's Template.
+const (
+	Read Status = iota
+	NoObjects
+	NoManifest
+	Template
+)
+
 // File is one input: a YAML stream, or JSON values one after another.
 type File struct {
-	Name string
+	Name   string
+	Origin Origin
+	Status Status
 	// Documents leaves out those that are empty or only comments.
 	Documents []*Document
 	text      []byte
+	// helms holds Helm's own text around the documents, and remarks what Scan has to say of that.
+	helms   []part
+	remarks []*Error
+	// unreadable says why the file has no text, if it has none.
+	unreadable error
 	// hasObject is set once a Kubernetes object has been seen in the file.
 	hasObject atomic.Bool
 }
 
-// Load finds the documents in data, which must not change afterwards.
-// UTF-16 becomes UTF-8. An error is an *Error.
+// Load is Open for a named file, with its error, an *Error, at once.
 func Load(name string, data []byte) (*File, error) {
-	text, err := yamltext.Decode(data)
-	if err != nil {
-		return nil, located(name, "", err)
-	}
-	file := &File{Name: name, text: text}
-	sources, err := yamltext.Split(text)
-	if err != nil {
-		return nil, located(name, "", err)
-	}
-	for _, source := range withoutHelmReport(sources) {
-		file.Documents = append(file.Documents, &Document{file: file, source: source})
+	file := Open(name, data, Named)
+	if file.unreadable != nil {
+		return nil, file.unreadable
 	}
 	return file, nil
 }
 
-// withoutHelmReport leaves out what helm install --dry-run and helm get all print
-// around the manifests: the release and its values ahead, and after the last one,
-// with no marker between, the chart's notes.
-func withoutHelmReport(sources []yamltext.Source) []yamltext.Source {
-	if len(sources) < 2 || !hasLine(sources[0].Text, "NAME: ") || !hasLine(sources[0].Text, "REVISION: ") || hasLine(sources[0].Text, "apiVersion: ") {
-		return sources
-	}
-	sources = sources[1:]
-	for i := range sources {
-		for at, line := range yamltext.Lines(sources[i].Text) {
-			if string(line) != "NOTES:" {
-				continue
-			}
-			if at == 0 {
-				return sources[:i]
-			}
-			sources[i].Text = sources[i].Text[:at]
-			return sources[:i+1]
+// Open finds the documents in data, which must not change afterwards. UTF-16 becomes UTF-8.
+// It leaves any error to Scan, which reports those of all files together.
+func Open(name string, data []byte, origin Origin) *File {
+	file := &File{Name: name, Origin: origin}
+	if err := file.split(data); err != nil {
+		file.Documents, file.unreadable = nil, located(name, "", err)
+		// Without its NULs, ASCII in any encoding can be read.
+		if origin != Named && !looksLikeManifest(bytes.ReplaceAll(data, []byte{0}, nil)) {
+			file.Status = NoManifest
 		}
 	}
-	return sources
+	return file
 }
 
-func hasLine(text []byte, prefix string) bool {
-	return bytes.HasPrefix(text, []byte(prefix)) || bytes.Contains(text, []byte("\n"+prefix))
+func (f *File) split(data []byte) (err error) {
+	f.text, err = yamltext.Decode(data)
+	if err != nil {
+		return err
+	}
+	for _, p := range cutHelmReports(f.text) {
+		if p.isHelms() {
+			f.helms = append(f.helms, p)
+			continue
+		}
+		sources, err := yamltext.SplitAt(p.text, p.offset, p.line)
+		if err != nil {
+			return err
+		}
+		for _, source := range sources {
+			f.Documents = append(f.Documents, &Document{file: f, source: source})
+		}
+	}
+	return nil
+}
+
+// Empty reports whether the file has nothing but comments and blanks.
+func (f *File) Empty() bool { return len(f.Documents) == 0 && f.helms == nil && f.unreadable == nil }
+
+// PassedOver reports whether Scan has found that the file is no part of the input.
+func (f *File) PassedOver() bool { return f.Status == NoManifest || f.Status == Template }
+
+// Remarks says what Scan could not read, where that is no error.
+func (f *File) Remarks() []*Error {
+	if f.Status == Template {
+		return nil
+	}
+	var remarks []*Error
+	for _, d := range f.Documents {
+		if d.remark != nil {
+			remarks = append(remarks, d.remark)
+		}
+	}
+	return append(remarks, f.remarks...)
 }
 
 // Changed reports whether any object has been rewritten to other bytes.

@@ -26,7 +26,7 @@ func load(t failer, text string) *File {
 	return file
 }
 
-var workloads = Filter{Wants: wantsWorkloads, IsList: func(_, kind string) bool { return strings.HasSuffix(kind, "List") }}
+var workloads = Filter{Wants: wantsWorkloads, Lenient: true, IsList: func(_, kind string) bool { return strings.HasSuffix(kind, "List") }}
 
 func wantsWorkloads(_ *Document, _, kind string) bool {
 	return kind == "Pod" || kind == "Deployment" || kind == "DaemonSet" || kind == "StatefulSet" || kind == "Job" || strings.HasSuffix(kind, "List")

@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"slices"
 
@@ -19,26 +18,37 @@ var errMiscut = errors.New("the List must be parsed whole")
 type Filter struct {
 	// Wants is false for a document that need not be parsed. Either text is "" if the document has none.
 	Wants func(d *Document, apiVersion, kind string) bool
+	// Observes, if set, is true for further documents to visit. A fault in one of those is only a remark.
+	Observes func(d *Document, apiVersion, kind string) bool
 	// IsList is true for the types whose items are objects of their own.
 	IsList func(apiVersion, kind string) bool
+	// Lenient reads objects that lack a marker between them as Helm does, with a remark in the place of the error.
+	Lenient bool
 }
 
 // Scan returns what visit makes of each object that is a mapping, in order. It runs on all cores, and
 // skips a document unparsed if its bytes show a type that is not wanted; visit may still get others.
 // Visit must change nothing but its object: a List is visited again, whole, if its items do not stand alone.
 //
-// The error is the earliest object's. Text that does not parse is an error only
+// The error joins the earliest of each file. Text that does not parse is an error only
 // if it may be a wanted object. Input with content but no Kubernetes object is one too.
 func Scan[T any](files []*File, filter Filter, visit func(o *Object, root *yaml.Node) (T, error)) ([]T, error) {
-	var documents []*Document
-	for _, file := range files {
-		documents = append(documents, file.Documents...)
+	type outcome struct {
+		results []T
+		err     error
 	}
-	results, err := Each(documents, scanner[T]{filter, visit}.scan)
-	if err == nil {
-		err = requireObjects(files)
+	outcomes, _ := Each(files, func(file *File) (outcome, error) {
+		results, err := scanner[T]{filter, visit}.scanFile(file)
+		return outcome{results, err}, nil
+	})
+	results, errs := make([][]T, len(files)), make([]error, len(files))
+	for i, o := range outcomes {
+		results[i], errs[i] = o.results, o.err
 	}
-	if err != nil {
+	if err := errors.Join(errs...); err != nil {
+		return nil, err
+	}
+	if err := requireObjects(files); err != nil {
 		return nil, err
 	}
 	return slices.Concat(results...), nil
@@ -49,18 +59,56 @@ type scanner[T any] struct {
 	visit func(o *Object, root *yaml.Node) (T, error)
 }
 
-func (s scanner[T]) scan(d *Document) ([]T, error) {
-	found, sure := peek(d.source)
-	if sure && !s.Wants(d, found.apiVersion, found.kind) {
-		if found.isObject() && !d.file.hasObject.Load() && headerIsOutsideStrings(d.source.Text) {
-			d.file.hasObject.Store(true)
-		}
+func (s scanner[T]) scanFile(f *File) ([]T, error) {
+	switch {
+	case f.PassedOver():
+		return nil, nil
+	case f.unreadable != nil:
+		return nil, f.unreadable
+	case f.isPlainlyOther():
+		f.Status = NoManifest
 		return nil, nil
 	}
-	if d.list == nil && (!sure || s.IsList(found.apiVersion, found.kind)) {
+	results, err := Each(f.Documents, s.scan)
+	if err != nil {
+		return nil, f.excuse(err)
+	}
+	f.remarks = nil
+	for _, p := range f.helms {
+		if remark := s.inHelmsText(f, p); remark != nil {
+			f.remarks = append(f.remarks, remark)
+		}
+	}
+	if err := f.judgeLack(); err != nil || f.PassedOver() {
+		return nil, err
+	}
+	return slices.Concat(results...), nil
+}
+
+func (s scanner[T]) scan(d *Document) ([]T, error) {
+	found, sure := peek(d.source)
+	if !sure || s.Wants(d, found.apiVersion, found.kind) {
+		return s.read(d, !sure || s.IsList(found.apiVersion, found.kind))
+	}
+	if found.isObject() && !d.file.hasObject.Load() && headerIsOutsideStrings(d.source.Text) {
+		d.file.hasObject.Store(true)
+	}
+	if s.Observes == nil || !s.Observes(d, found.apiVersion, found.kind) {
+		return nil, nil
+	}
+	results, err := s.read(d, false)
+	if err != nil {
+		d.remark = &Error{File: d.FileName(), Line: d.Line(), Object: guessName(d.source.Text), Message: "cannot be read, so it was not checked; `tolerate check` says why"}
+		return nil, nil
+	}
+	return results, nil
+}
+
+func (s scanner[T]) read(d *Document, mayBeList bool) ([]T, error) {
+	if d.list == nil && mayBeList {
 		d.list = yamltext.CutList(d.source)
 	}
-	if d.list != nil && s.IsList(yamlnode.Text(yamlnode.Get(d.list.Envelope, "apiVersion")), yamlnode.Text(yamlnode.Get(d.list.Envelope, "kind"))) {
+	if d.list != nil && s.isOneList(d, d.list.Envelope) {
 		results, err := s.scanItems(d)
 		if !errors.Is(err, errMiscut) {
 			d.file.hasObject.Store(true)
@@ -72,13 +120,25 @@ func (s scanner[T]) scan(d *Document) ([]T, error) {
 	switch {
 	case err != nil && !s.mayPass(d, err):
 		return nil, err
+	case yamlnode.IsList(root) && holdsObjects(root):
+		return nil, &LayoutError{Error{File: d.FileName(), Line: d.Line(), Message: bareListMessage}}
 	case !yamlnode.IsMapping(root):
 		return nil, nil
-	case isObject(root):
+	case d.file.isObject(root):
 		d.file.hasObject.Store(true)
+		d.remark = s.appended(d, root)
+		if d.remark != nil && !s.Lenient {
+			return nil, &LayoutError{*d.remark}
+		}
+	case has(root, "apiVersion") && has(root, "metadata", "spec", "items"):
+		d.remark = &Error{File: d.FileName(), Line: d.Line(), Message: "this object has no kind, so any pods in it are out of reach; give it one"}
 	}
 	result, err := s.visit(d.objects[0], root)
 	return []T{result}, err
+}
+
+func (f Filter) isOneList(d *Document, envelope *yaml.Node) bool {
+	return f.IsList(yamlnode.Text(yamlnode.Get(envelope, "apiVersion")), yamlnode.Text(yamlnode.Get(envelope, "kind"))) && f.appended(d, envelope) == nil
 }
 
 func (s scanner[T]) scanItems(d *Document) ([]T, error) {
@@ -117,57 +177,3 @@ func (f Filter) mayPass(d *Document, err error) bool {
 
 // isWord reports whether a guessed kind or apiVersion is free of stray characters, which could disguise a wanted one.
 func isWord(text string) bool { return simpleValue([]byte(" "+text)) == text }
-
-// isObject reports whether the root has a kind. A missing apiVersion is left for the cluster to refuse.
-func isObject(root *yaml.Node) bool { return yamlnode.Text(yamlnode.Get(root, "kind")) != "" }
-
-// requireObjects refuses a file that is only text, such as a web page, and input that has content but no object at all.
-func requireObjects(files []*File) error {
-	var first error
-	anyObject := false
-	for _, file := range files {
-		isText, err := file.lacksObject()
-		if isText {
-			return err
-		}
-		first, anyObject = cmp.Or(first, err), anyObject || file.hasObject.Load()
-	}
-	if anyObject {
-		return nil
-	}
-	return first
-}
-
-// lacksObject parses a file in which Scan has seen no object. It returns an error if the file has content
-// but no object. IsText then says that the content starts with prose, or with something that does not parse.
-func (f *File) lacksObject() (isText bool, lack error) {
-	for _, d := range f.Documents {
-		if f.hasObject.Load() {
-			break
-		}
-		if found, sure := peek(d.source); sure && !found.isObject() && lack != nil {
-			continue
-		}
-		root, err := d.parse()
-		f.hasObject.Store(isObject(root) || err != nil && guessField(d.source.Text, "kind", false) != "")
-		if lack == nil && (err != nil || !yamlnode.IsNull(root)) {
-			isText, lack = err != nil || yamlnode.IsScalar(root), d.errNoObject(root, err)
-		}
-	}
-	if f.hasObject.Load() {
-		return false, nil
-	}
-	return isText, lack
-}
-
-func (d *Document) errNoObject(root *yaml.Node, broken error) error {
-	message := "the input holds no Kubernetes object (a mapping with apiVersion and kind); " +
-		"pass rendered manifests, such as the output of helm template or kustomize build, and for a download the raw file"
-	switch {
-	case isUnrendered(broken):
-		return broken
-	case yamlnode.IsList(root):
-		message = "the input is a bare list, not a Kubernetes object; put the objects under the items of a kind: List, or in documents of their own"
-	}
-	return &Error{File: d.FileName(), Line: d.Line(), Message: message, NoObject: broken == nil}
-}

@@ -16,6 +16,7 @@ import (
 const (
 	pod     = "apiVersion: v1\nkind: Pod\nmetadata:\n  name: web\n"
 	service = "apiVersion: v1\nkind: Service\n"
+	report  = "NAME: a\nSTATUS: pending-install\nREVISION: 1\nHOOKS:\nMANIFEST:\n---\n"
 )
 
 // scanCase wants each visited document's kind and line, or the start of an error.
@@ -43,6 +44,16 @@ func scanCases() []scanCase {
 		{"Helm's progress", "\x1b[1mSaving 1 charts\n...Successfully got an update from the \"kind\" chart repository\n\"a\" has been added: x: y\n---\n" + pod, "Pod:5"},
 		{"Helm's dry run", "NAME: a\nREVISION: 1\nHOOKS:\nMANIFEST:\n---\n" + pod + "\nNOTES:\nRun it: like: this\n---\nkind: Pod\n[", "Pod:6"},
 		{"Helm's values", "NAME: a\nREVISION: 1\nUSER-SUPPLIED VALUES:\n{}\nCOMPUTED VALUES:\nkind: Job\nMANIFEST:\n---\n" + pod, "Pod:9"},
+		{"two reports", report + pod + "\nNOTES:\nThanks\n" + report + pod, "Pod:7 Pod:20"},
+		{"two reports without notes", report + pod + "Release \"a\" has been upgraded. Happy Helming!\n" + report + pod, "Pod:7 Pod:18"},
+		{"two reports with CRLF", strings.ReplaceAll("\uFEFF"+report+pod+"NOTES:\n\uFEFF"+report+pod, "\n", "\r\n"), "Pod:7 Pod:18"},
+		{"a report after manifests", pod + report + pod, "Pod:1 Pod:11"},
+		{"a template after a report", report + pod + "NOTES:\n---\nbye: [\n---\n# Source: a.yaml\n" + pod, "Pod:7 Pod:16"},
+		{"a report without manifests", "NAME: a\nREVISION: 1\nNOTES:\n---\n[\n" + report + pod, "Pod:12"},
+		{"a hook in JSON", "NAME: a\nREVISION: 1\nHOOKS:\n---\n{\"kind\": \"Job\"}\n\nMANIFEST:\n---\n" + pod, "Job:5 Pod:9"},
+		{"a report without markers", "NAME: a\nREVISION: 1\nHOOKS:\nMANIFEST:\n" + pod, "Pod:5"},
+		{"values with an apiVersion", "NAME: a\nREVISION: 1\nCOMPUTED VALUES:\napiVersion: [\nHOOKS:\n---\n" + pod + "MANIFEST:\n", "Pod:7"},
+		{"a report in a string", pod + "a: |\n  NAME: a\n  REVISION: 1\nNOTES:\n---\n" + pod, "Pod:1 Pod:10"},
 		{"megabyte line", pod + "a: " + strings.Repeat("x", 1<<20), "Pod:1"},
 		{"deepest", pod + "a: " + strings.Repeat("[", 999) + strings.Repeat("]", 999), "Pod:1"},
 
@@ -72,6 +83,9 @@ func scanCases() []scanCase {
 		{"prose", "Error: chart not found: x: y\n", "in.yaml:1: the input holds no Kubernetes object"},
 		{"kind in a string", "a: \"\napiVersion: v1\nkind: Service\nb\"\n", "in.yaml:1: the input holds no Kubernetes object"},
 		{"bare list", `[{"kind": "Pod"}]`, "in.yaml:1: the input is a bare list"},
+		{"bare list beside an object", pod + "---\n- - {kind: Pod, metadata: {}}\n", "in.yaml:6: the input is a bare list"},
+		{"broken in a second report", report + pod + report + pod + " a: [\n", "in.yaml:21: Pod web: invalid YAML"},
+		{"only a report", "NAME: a\nREVISION: 1\nNOTES:\nThanks\n", "in.yaml:1: the input holds no Kubernetes object"},
 		{"HTML", "\n<!DOCTYPE html>\n<html>", "in.yaml:2: the input holds no Kubernetes object"},
 		{"gzip", "\x1f\x8b\x08\x00\x00", "in.yaml:1: this is binary data"},
 		{"Latin-1", pod + "# \xe9\n", "in.yaml:5: this is binary data, or text that is not UTF-8"},

@@ -5,22 +5,18 @@ import (
 	"fmt"
 	"io/fs"
 
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
 	"github.com/tolerate-fn/tolerate/functionconfig"
 	"github.com/tolerate-fn/tolerate/internal/files"
+	"github.com/tolerate-fn/tolerate/internal/manifest"
 	"github.com/tolerate-fn/tolerate/pkg/transform"
 )
 
 // giveNodes lets the rules read nodes, and puts those of the command line in the place of each spec.check's.
 // A command that only inspects leaves alone a check that asks for no nodes.
 func (r *Run) giveNodes() {
-	r.Options.ReadNodes = func(paths []string) ([]transform.File, error) {
-		inputs, err := files.ReadManifests(paths, r.Stdin)
-		read := make([]transform.File, len(inputs))
-		for i, input := range inputs {
-			read[i] = transform.File{Name: input.Name, Data: input.Data}
-		}
-		return read, r.explainUnreadable(err)
-	}
+	r.Options.ReadNodes = r.readNodes
 	for i := range r.config.Checks {
 		if check := &r.config.Checks[i]; r.Options.NodeFiles != nil && (r.GateOnNodes || check.Nodes != nil) {
 			check.Nodes = r.Options.NodeFiles
@@ -28,10 +24,34 @@ func (r *Run) giveNodes() {
 	}
 }
 
+func (r *Run) readNodes(paths []string) ([]transform.File, error) {
+	read, err := files.ReadManifests(paths, r.Stdin)
+	if err != nil {
+		return nil, r.explainUnreadable(err)
+	}
+	var nodes []transform.File
+	for _, input := range read.Inputs {
+		// If all were left out, the error for no nodes could name no file.
+		if input.Origin == manifest.Named || !r.isNoManifest(input) || nodes == nil && input.Name == read.Inputs[len(read.Inputs)-1].Name {
+			nodes, r.nodeFiles = append(nodes, transform.File{Name: input.Name, Data: input.Data}), append(r.nodeFiles, input.Name)
+		}
+	}
+	return nodes, nil
+}
+
+// isNoManifest leaves any fault of the file for the reader of nodes to report.
+func (r *Run) isNoManifest(input files.Input) bool {
+	file := manifest.Open(input.Name, input.Data, input.Origin)
+	filter := manifest.Filter{Wants: func(*manifest.Document, string, string) bool { return false }, IsList: r.table.IsList}
+	_, _ = manifest.Scan([]*manifest.File{file}, filter, func(*manifest.Object, *yaml.Node) (struct{}, error) { return struct{}{}, nil })
+	return file.PassedOver()
+}
+
 // rulesReader opens the files that spec.include names.
 func (r *Run) rulesReader() functionconfig.Reader {
 	return functionconfig.Reader{Identify: files.Identity, Read: func(path string) ([]byte, error) {
 		data, err := files.ReadRules(path)
+		r.included = append(r.included, path)
 		return data, r.explainUnreadable(err)
 	}}
 }

@@ -17,6 +17,9 @@ import (
 // Patches returns the changes as kustomize patches.
 func (r *Run) Patches() ([]byte, *transform.Plan, error) {
 	objects, plan, err := process(r, func(object *manifest.Object, original, edited *yaml.Node) ([]patches.Object, error) {
+		if r.isPatch[object.FileName()] && edited == original {
+			return nil, nil // It is no namesake of its base.
+		}
 		return patches.Read(&r.table, object.FileName(), original, edited)
 	})
 	if err != nil {
@@ -47,12 +50,12 @@ func (r *Run) Print(w io.Writer, plan *transform.Plan, failed bool) (printed boo
 	case failed:
 		return false, nil
 	default:
-		err = manifest.CanJoin(r.files)
+		err = manifest.CanJoin(r.manifests())
 	}
 	if err != nil {
 		return false, err
 	}
-	err = manifest.Join(w, r.files)
+	err = manifest.Join(w, r.manifests())
 	if r.Caller.Helm4 && err == nil && r.Empty() {
 		_, err = io.WriteString(w, host.Helm4Empty)
 	}
@@ -62,7 +65,7 @@ func (r *Run) Print(w io.Writer, plan *transform.Plan, failed bool) (printed boo
 // Diff returns the changes as a unified diff, which is empty if there are none.
 func (r *Run) Diff() []byte {
 	var diff []byte
-	for _, file := range r.files {
+	for _, file := range r.manifests() {
 		if file.Changed() {
 			diff = append(diff, files.Diff(file.Name, file.Original(), file.Bytes())...)
 		}
@@ -73,7 +76,7 @@ func (r *Run) Diff() []byte {
 // ReplaceFiles writes the changes to the files that they belong in.
 func (r *Run) ReplaceFiles() error {
 	var replacements []files.Replacement
-	for _, file := range r.files {
+	for _, file := range r.manifests() {
 		if file.Changed() {
 			replacements = append(replacements, files.Replacement{Path: file.Name, Write: file.Write})
 		}

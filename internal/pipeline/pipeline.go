@@ -40,7 +40,9 @@ func (r Request) ReadsStdin() bool { return len(r.Paths) == 0 || slices.Contains
 // Run is a request whose manifests and rules have been read.
 type Run struct {
 	Request
-	files []*manifest.File
+	input
+	// included and nodeFiles name the files that spec.include and the nodes have led to.
+	included, nodeFiles []string
 	// list is set if the input is one ResourceList.
 	list        *host.ResourceList
 	config      *functionconfig.Config
@@ -55,7 +57,7 @@ func Open(request Request) (*Run, error) {
 		return nil, err
 	}
 	r := &Run{Request: request}
-	r.files, err = load(request.Paths, request.Stdin)
+	r.input, err = request.load()
 	if err != nil {
 		return nil, err
 	}
@@ -90,20 +92,6 @@ func (r Request) readRules() ([]functionconfig.Source, error) {
 	return append(sources, functionconfig.Flags(r.RuleFlags)), errors.Join(errs...)
 }
 
-func load(paths []string, stdin io.Reader) ([]*manifest.File, error) {
-	paceCollector()
-	inputs, err := files.ReadManifests(paths, stdin)
-	if err != nil {
-		return nil, err
-	}
-	return manifest.Each(inputs, func(input files.Input) (*manifest.File, error) { return manifest.Load(input.Name, input.Data) })
-}
-
-// Empty reports whether the input has no documents.
-func (r *Run) Empty() bool {
-	return !slices.ContainsFunc(r.files, func(file *manifest.File) bool { return len(file.Documents) > 0 })
-}
-
 // Plan runs any rules and edits nothing. After a failed gate it returns both the
 // plan and an error that wraps transform.ErrGate, as the methods that edit do.
 func (r *Run) Plan() (*transform.Plan, error) {
@@ -130,10 +118,7 @@ func process[T any](r *Run, edit editor[T]) ([]T, *transform.Plan, error) {
 	if edit != nil && r.config.Rules == nil && len(r.config.Checks) == 0 {
 		return nil, nil, errNoRules
 	}
-	needs := func(d *manifest.Document, apiVersion, kind string) bool {
-		return r.transformer.Needs(apiVersion, kind, d.Contains)
-	}
-	all, err := manifest.Scan(r.files, manifest.Filter{Wants: needs, IsList: r.table.IsList}, func(object *manifest.Object, root *yaml.Node) (*visited[T], error) {
+	all, err := manifest.Scan(r.files, r.filter(edit != nil), func(object *manifest.Object, root *yaml.Node) (*visited[T], error) {
 		planned, err := r.read(object, root)
 		v := &visited[T]{object: object, planned: planned}
 		if err == nil && edit != nil && planned.Ready() {
@@ -141,7 +126,7 @@ func process[T any](r *Run, edit editor[T]) ([]T, *transform.Plan, error) {
 		}
 		return v, err
 	})
-	if err != nil {
+	if err := r.explainScan(err); err != nil {
 		return nil, nil, err
 	}
 	documents := make([]*transform.Document, len(all))
@@ -149,6 +134,9 @@ func process[T any](r *Run, edit editor[T]) ([]T, *transform.Plan, error) {
 		documents[i] = v.planned
 	}
 	plan, err := r.transformer.Plan(documents)
+	if plan != nil {
+		plan.Warnings = append(r.warnings(), plan.Warnings...)
+	}
 	if err != nil || edit == nil {
 		return nil, plan, err
 	}
@@ -168,11 +156,27 @@ func process[T any](r *Run, edit editor[T]) ([]T, *transform.Plan, error) {
 	return results, plan, nil
 }
 
+// filter picks the documents to parse. Where findings decide nothing, as those of --report, nor does a document that only they need.
+func (r *Run) filter(edits bool) manifest.Filter {
+	needs := func(d *manifest.Document, apiVersion, kind string) bool {
+		return r.transformer.Needs(apiVersion, kind, d.Contains)
+	}
+	if !edits || r.Gated() {
+		return manifest.Filter{Wants: needs, IsList: r.table.IsList}
+	}
+	filter := manifest.Filter{IsList: r.table.IsList, Lenient: true}
+	filter.Wants = func(_ *manifest.Document, apiVersion, kind string) bool { return r.table.MayHold(apiVersion, kind) }
+	if r.Options.Findings {
+		filter.Observes = needs
+	}
+	return filter
+}
+
 func (r *Run) read(object *manifest.Object, root *yaml.Node) (*transform.Document, error) {
 	if err := r.list.Admit(object, root); err != nil {
 		return nil, err
 	}
-	origin := transform.Origin{File: object.FileName(), Template: object.Template()}
+	origin := transform.Origin{File: object.FileName(), Template: object.Template(), Patch: r.isPatch[object.FileName()]}
 	if r.Caller.PostRenderer {
 		origin.File = "" // Nobody can open Helm's own stream.
 	}

@@ -1,8 +1,6 @@
 package workload
 
 import (
-	"slices"
-
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/tolerate-fn/tolerate/internal/yamlnode"
@@ -13,25 +11,41 @@ const patchDirective = "$patch"
 
 // Patch says which scheduling fields a kustomize patch sets. Its base supplies the others,
 // and a list that was added to the patch would replace the base's.
-type Patch struct{ tolerations, selector, required, preferred bool }
-
-// AsPatch marks the workloads as those of a patch, and drops the ones whose scheduling it leaves to its base.
-func (r *Resource) AsPatch() {
-	for i := range r.Workloads {
-		f := &r.Workloads[i]
-		f.Patch = &Patch{tolerations: overrides(r.Node, f.Path), selector: overrides(r.Node, f.SelectorPath())}
-		if affinity := f.AffinityPath(); affinity != nil {
-			f.Patch.required, f.Patch.preferred = overrides(r.Node, affinity.Key(requiredField)), overrides(r.Node, affinity.Key(preferredField))
-		}
-	}
-	r.Workloads = slices.DeleteFunc(r.Workloads, func(f Found) bool { return *f.Patch == Patch{} && f.Strays == nil })
+type Patch struct {
+	tolerations, selector, required, preferred bool
+	// Unpins is set if it deletes its base's node selector or node affinity, with null. A value in
+	// the place of that null would be merged with the base's, and so bring back what was deleted.
+	Unpins bool
 }
 
-// overrides reports whether a patch has the field, or takes away a mapping above it: with null, or by replacing it.
+// PatchWorkloads returns the workloads of an object that is a patch, without those whose scheduling it leaves to its base.
+func (r Resource) PatchWorkloads() []Found {
+	var own []Found
+	for _, f := range r.Workloads {
+		p := &Patch{tolerations: overrides(r.Node, f.Path)}
+		if selector := f.SelectorPath(); deletes(r.Node, selector) {
+			p.Unpins = true
+		} else {
+			p.selector = overrides(r.Node, selector)
+		}
+		if affinity := f.AffinityPath(); deletes(r.Node, affinity) {
+			p.Unpins = true
+		} else if affinity != nil {
+			p.required, p.preferred = overrides(r.Node, affinity.Key(requiredField)), overrides(r.Node, affinity.Key(preferredField))
+		}
+		f.Patch = p
+		if *p != (Patch{}) || f.Strays != nil {
+			own = append(own, f)
+		}
+	}
+	return own
+}
+
+// overrides reports whether a patch has the field, or replaces a mapping above it.
 // The items of a list count as replaced, since kustomize knows no key to merge a custom resource's by.
 func overrides(node *yaml.Node, path yamlnode.Path) bool {
 	for depth, step := range path {
-		if step.InList || depth > 0 && (yamlnode.IsNull(node) || yamlnode.Text(yamlnode.Get(node, patchDirective)) == "replace") {
+		if step.InList || depth > 0 && yamlnode.Text(yamlnode.Get(node, patchDirective)) == "replace" {
 			return true
 		}
 		pair, found := yamlnode.Find(node, step.Key)
@@ -41,6 +55,21 @@ func overrides(node *yaml.Node, path yamlnode.Path) bool {
 		node = pair.Value
 	}
 	return path != nil
+}
+
+// deletes reports whether a patch has null for the field, or for a mapping above it.
+func deletes(node *yaml.Node, path yamlnode.Path) bool {
+	for _, step := range path {
+		pair, found := yamlnode.Find(node, step.Key)
+		if step.InList || !found {
+			return false
+		}
+		node = pair.Value
+		if yamlnode.IsNull(node) {
+			return true
+		}
+	}
+	return false
 }
 
 // Confine takes out of the scheduling what the patch has no field for. A nil patch takes nothing.

@@ -42,8 +42,11 @@ type Source struct {
 // Split finds the documents of a YAML stream, or of JSON values one after
 // another, without parsing or copying them. Empty documents are left out.
 // An error is a *SyntaxError.
-func Split(text []byte) ([]Source, error) {
-	s := splitter{text: text, start: -1, directives: -1}
+func Split(text []byte) ([]Source, error) { return SplitAt(text, 0, 1) }
+
+// SplitAt is Split for a part of a stream, which starts at that offset and line.
+func SplitAt(text []byte, offset, line int) ([]Source, error) {
+	s := splitter{text: text, offset: offset, line: line - 1, start: -1, directives: -1}
 	for at, line := range Lines(text) {
 		if at == 0 || text[at-1] <= '\r' { // Editors show no new line after NEL, LS and PS.
 			s.line++
@@ -69,7 +72,8 @@ func mayEndDocument(first byte) bool {
 type splitter struct {
 	text    []byte
 	sources []Source
-	line    int
+	// offset is where text starts in the stream.
+	offset, line int
 	// head, start and startLine describe the open document. Start is negative until it has content.
 	head, start, startLine int
 	// directives is where the latest run of %YAML and %TAG lines starts, or negative. If a marker comes next, they belong to its document.
@@ -128,7 +132,7 @@ func (s *splitter) finish(end int) {
 	if s.start < 0 {
 		return
 	}
-	source := Source{Text: s.text[s.start:end], Offset: s.start, Line: s.startLine, Head: s.text[min(s.head, s.start):s.start], tags: string(s.tags)}
+	source := Source{Text: s.text[s.start:end], Offset: s.offset + s.start, Line: s.startLine, Head: s.text[min(s.head, s.start):s.start], tags: string(s.tags)}
 	s.start = -1
 	for len(source.Text) > 0 && len(s.sources) <= maxDocuments {
 		value, rest, ok := cutJSON(source)

@@ -16,17 +16,22 @@ type SyntaxError struct {
 	Message string
 	// Unrendered is set if the fault is a Go template's {{ action }}.
 	Unrendered bool
+	// UnknownAnchor is set if it is an alias whose anchor is not in the document.
+	UnknownAnchor bool
 }
 
 func (e *SyntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Message) }
 
 func unrendered(line int) *SyntaxError {
-	return &SyntaxError{line, "this is an unrendered template ({{ ... }}); render it first, such as with helm template, or quote it if it is meant as text", true}
+	return &SyntaxError{Line: line, Unrendered: true, Message: "this is an unrendered template ({{ ... }}); render it first, such as with helm template, or quote it if it is meant as text"}
 }
 
 func tooDeep(line int) *SyntaxError {
 	return &SyntaxError{Line: line, Message: "the nesting is more than 1,000 levels deep, which is the limit"}
 }
+
+// unknownAnchor is how the parser, whose errors have no types, names that fault.
+const unknownAnchor = "unknown anchor"
 
 // explain turns the parser's error into one with the right line and a way out.
 func (s Source) explain(err error) *SyntaxError {
@@ -46,7 +51,10 @@ func (s Source) explain(err error) *SyntaxError {
 	if action := s.templateLine(line); action > 0 {
 		return unrendered(s.Line + action - 1)
 	}
-	return &SyntaxError{Line: s.Line + line - 1, Message: "invalid YAML: " + problem + "; " + cmp.Or(s.pasteDamage(line), wayOut(problem))}
+	return &SyntaxError{
+		Line: s.Line + line - 1, UnknownAnchor: strings.Contains(problem, unknownAnchor),
+		Message: "invalid YAML: " + problem + "; " + cmp.Or(s.pasteDamage(line), wayOut(problem)),
+	}
 }
 
 // pasteDamage gives the way out if the faulty line, or the one before it, has
@@ -110,7 +118,7 @@ func wayOut(problem string) string {
 	switch {
 	case strings.Contains(problem, "tab character"), strings.Contains(problem, "cannot start any token"):
 		return "indent with spaces, not tabs, and quote text that starts with @, % or `"
-	case strings.Contains(problem, "unknown anchor"):
+	case strings.Contains(problem, unknownAnchor):
 		return "an anchor must come before its alias, in the same document"
 	case strings.Contains(problem, "control characters"):
 		return "remove them, such as by turning coloured output off, or escape them inside double quotes"

@@ -80,11 +80,11 @@ func (t *Transformer) Read(root *yaml.Node, origin Origin) (*Document, error) {
 	}
 	document := &Document{reaches: make([]reach, len(t.rules)), inspected: t.inspects()}
 	for _, resource := range resources {
+		shared, workloads := &family{}, resource.Workloads
 		if origin.Patch {
-			resource.AsPatch()
+			workloads = resource.PatchWorkloads()
 		}
-		shared := &family{}
-		for _, found := range resource.Workloads {
+		for _, found := range workloads {
 			s := t.newSubject(resource, found)
 			s.family = shared
 			document.subjects = append(document.subjects, s)

@@ -40,6 +40,9 @@ func (s *subject) warnings() []Warning {
 	case !selection.Possible():
 		say("", "its pods fit no node, because none could meet ["+selection.String()+"]; mend the manifest, or `unpin` a label")
 	}
+	if s.Patch != nil && s.Patch.Unpins && s.placedBy != nil {
+		say("", "this patch deletes its base's node selector or affinity, and with it what the rules put there; run them on the output of `kustomize build`")
+	}
 	if s.changed() {
 		say("", slices.Concat(s.changeWarnings(), s.clusterWarnings())...)
 	}
