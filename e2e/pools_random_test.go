@@ -69,7 +69,7 @@ type placingCase struct {
 	actions             []string
 }
 
-// drawPlacingCases leaves out the rules that change nothing, and those that contradict their pod.
+// drawPlacingCases leaves out the rules that change nothing, and those that are refused because no node could meet the result.
 func drawPlacingCases(s *sandbox, seed uint64, count int) []placingCase {
 	s.t.Helper()
 	d := newPlacementDice(seed)
@@ -89,7 +89,7 @@ func drawPlacingCases(s *sandbox, seed uint64, count int) []placingCase {
 		run := s.pipe(drawn.input, "tolerate", "-c", "rules.yaml")
 		switch drawn.output = run.stdout; {
 		case run.status != 0:
-			checkNoManifest(s, run, "no node could meet both")
+			checkNoManifest(s, run, "no node could meet")
 		case drawn.output != drawn.input:
 			cases = append(cases, drawn)
 		}
