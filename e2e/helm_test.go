@@ -178,6 +178,44 @@ func TestHelm3HookRuleFailsOnAChartOfOnlyHooks(t *testing.T) {
 	checkNoManifest(s, renderShop(s, addInfraToHook), hookRuleAdvice...)
 }
 
+func TestHelm3IsKnownUnderAnyName(t *testing.T) {
+	s := withShop(newSandbox(t))
+	program, err := os.ReadFile(tool(t, "helm3"))
+	must(t, err)
+	must(t, os.WriteFile(s.path("deploy"), program, 0o755))
+	s.write("rules.yaml", rulesWith(addInfraToHook))
+	checkNoManifest(s, s.run(s.path("deploy"), postRendered(templateShop, "--config=rules.yaml")...), hookRuleAdvice...)
+}
+
+func TestHelm3ReportSaysThatHooksWereWithheld(t *testing.T) {
+	s, _ := shopUnderHelm(t, "helm3")
+	s.succeeded(renderShop(s, addInfra, "--report=report.json"))
+	checkMentions(t, s.read("report.json"), "Helm 3 never sends hooks")
+}
+
+func TestHelm3FailsOnTheFixForAHook(t *testing.T) {
+	s := withShop(newSandbox(t)).useHelm("helm3")
+	s.write("shop/templates/cleanup.yaml", "{apiVersion: v1, kind: Pod, metadata: {name: cleanup, annotations: {helm.sh/hook: pre-delete}}, spec: {tolerations: [{operator: Exists}]}}")
+	s.write("rules.yaml", s.pipe(s.succeed("helm", templateShop...).stdout, "tolerate", "check", "-o", "rules").stdout)
+	checkMentions(t, s.read("rules.yaml"), "name: cleanup")
+	checkNoManifest(s, s.run("helm", postRendered(templateShop, "--config=rules.yaml")...), hookRuleAdvice...)
+}
+
+// Both are Helm's doing, and docs/hosts.md says so.
+func TestHelm4ChangesWhatItSends(t *testing.T) {
+	forEachHelm(t, helm4Versions, func(t *testing.T, version string) {
+		s := withPostRenderer(withShop(newSandbox(t)), version)
+		s.write("shop/templates/extra.yaml", "apiVersion: v1\nkind: Secret\nmetadata:\n  name: extra\n  annotations:\n  labels:\ntype: Opaque\n")
+		checkMentions(t, s.succeeded(renderShop(s, addInfra)).stdout, "  name: extra\n  labels:\ntype: Opaque")
+
+		s.write("shop/templates/extra.yaml", "apiVersion: v1\nkind: List\nitems:\n"+
+			"- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: &shared {hostname: a}}\n"+
+			"- {apiVersion: v1, kind: Pod, metadata: {name: b}, spec: *shared}\n")
+		checkNoManifest(s, renderShop(s, addInfra), "Helm 4 cuts a List", "the chart is sound")
+		s.succeeded(s.pipe(s.succeed("helm", templateShop...).stdout, "tolerate", "-c", "rules.yaml"))
+	})
+}
+
 // Helm 3 would accept the document that stops Helm 4, and its plugins leak Helm 4's variables.
 func TestHelm3IsNotMistakenForHelm4(t *testing.T) {
 	s := withShop(newSandbox(t)).useHelm("helm3")

@@ -139,6 +139,39 @@ func TestArgoCDRecipeFailsWithTheChart(t *testing.T) {
 	checkNoManifest(s, runShell(s, shellBlocks(s.read("README.md"))[0]), "the chart is broken")
 }
 
+func TestArgoCDRecipeRendersAsArgoCDDoes(t *testing.T) {
+	forEachHelm(t, recipes["argocd"].helms, func(t *testing.T, version string) {
+		s := inExample(newSandbox(t).useHelm(version), "recipes", "argocd")
+		s.write("../chart/templates/monitor.yaml", `{{ if .Capabilities.APIVersions.Has "monitoring.coreos.com/v1" }}
+{apiVersion: monitoring.coreos.com/v1, kind: ServiceMonitor, metadata: {name: {{ .Release.Name }}-on-{{ .Capabilities.KubeVersion.Minor }}}}
+{{ end }}`)
+		script := strings.NewReplacer("APP_NAME=shop", "APP_NAME=team_shop", "VERSION=1.34", "VERSION=1.29+").Replace(shellBlocks(s.read("README.md"))[0])
+		checkMentions(t, s.succeeded(runShell(s, script)).stdout, "{name: shop-on-29}")
+	})
+}
+
+func TestFluxRecipeFitsInstallsAndUpgrades(t *testing.T) {
+	s := inExample(newSandbox(t).useHelm("helm42"), "recipes", "flux")
+	hook := s.read("../chart/templates/migrate.yaml")
+	named := func(name string) string { return strings.Replace(hook, "name: migrate", "name: "+name, 1) }
+	s.write("../chart/templates/migrate.yaml", "{{ if .Release.IsUpgrade }}\n"+named("migrate-{{ .Release.Revision }}")+"{{ else }}\n"+named("seed")+"{{ end }}")
+	blocks := shellBlocks(s.read("README.md"))
+	s.succeeded(runShell(s, blocks[0]))
+	preview := func(render, name, want string) {
+		t.Helper()
+		built := s.succeeded(runShell(s, strings.Replace(blocks[1], "--is-upgrade", render, 1)))
+		checkTolerations(t, built.stdout, tolerationsByName{"web": shopNodes, "agent": everything, name: want})
+	}
+	preview("", "seed", shopNodes)
+	preview("--is-upgrade", "migrate-1", shopNodes)
+
+	// The README's warning about revisions, and its way out.
+	const later = "--is-upgrade | sed s/migrate-1/migrate-12/"
+	preview(later, "migrate-12", everything)
+	s.write("release.yaml", strings.Replace(s.read("release.yaml"), "migrate-1", `migrate-\d+`, 1))
+	preview(later, "migrate-12", shopNodes)
+}
+
 func TestFluxRecipeFailsWhenThePatchesAreStale(t *testing.T) {
 	s := inExample(newSandbox(t).useHelm("helm42"), "recipes", "flux")
 	blocks := shellBlocks(s.read("README.md"))
