@@ -63,6 +63,7 @@ func scanCases() []scanCase {
 		{"no-break space", "apiVersion:\u00a0v1\nkind: Pod\n", "in.yaml:2: Pod: invalid YAML: mapping values are not allowed in this context; replace the no-break space (U+00A0) on line 1"},
 		{"Markdown fence", "```yaml\n" + pod + "```\n", "in.yaml:1: Pod web: invalid YAML: found character that cannot start any token; remove the Markdown fence"},
 		{"JavaScript comment", "// c\n" + pod, "in.yaml:2: Pod web: invalid YAML: mapping values are not allowed in this context; // starts no comment"},
+		{"JavaScript comment ahead of JSON", "// c\n{\n  \"kind\": \"Pod\"\n}\n", "in.yaml:3: Pod: invalid YAML: mapping values are not allowed in this context; // starts no comment"},
 		{"too many documents", strings.Repeat("{}", 2_000_001), "in.yaml:1: the file has more than 2 million documents"},
 		{"open quote", pod + "a: 'b\nc: d\n", "in.yaml:5: Pod web: invalid YAML: found unexpected end of stream; look for a missing quote"},
 		{"unknown anchor", "a: &x 1\n---\n" + pod + "a: *x\nb: 1\n", "in.yaml:7: Pod web: invalid YAML: unknown anchor 'x' referenced; an anchor must come before"},

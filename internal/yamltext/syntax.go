@@ -14,6 +14,8 @@ import (
 type SyntaxError struct {
 	Line    int
 	Message string
+	// Damage is the part of Message that names a known harm to the file as a whole, and the way out. It quotes nothing of the text.
+	Damage string
 	// Unrendered is set if the fault is a Go template's {{ action }}.
 	Unrendered bool
 	// UnknownAnchor is set if it is an alias whose anchor is not in the document.
@@ -51,13 +53,14 @@ func (s Source) explain(err error) *SyntaxError {
 	if action := s.templateLine(line); action > 0 {
 		return unrendered(s.Line + action - 1)
 	}
+	damage := s.pasteDamage(line)
 	return &SyntaxError{
-		Line: s.Line + line - 1, UnknownAnchor: strings.Contains(problem, unknownAnchor),
-		Message: "invalid YAML: " + problem + "; " + cmp.Or(s.pasteDamage(line), wayOut(problem)),
+		Line: s.Line + line - 1, Damage: damage, UnknownAnchor: strings.Contains(problem, unknownAnchor),
+		Message: "invalid YAML: " + problem + "; " + cmp.Or(damage, wayOut(problem)),
 	}
 }
 
-// pasteDamage gives the way out if the faulty line, or the one before it, has
+// pasteDamage gives the way out if the first line, the faulty one or the one before that has
 // what text picks up on its way through a web page, a chat or an editor.
 func (s Source) pasteDamage(fault int) string {
 	number := 0
@@ -66,16 +69,24 @@ func (s Source) pasteDamage(fault int) string {
 		switch {
 		case number > fault:
 			return ""
-		case number < fault-1:
-		case hasPrefix(line, "```"):
+		case hasPrefix(line, "```") && (number == 1 || number >= fault-1):
 			return "remove the Markdown fence (```)"
-		case hasPrefix(bytes.TrimLeft(line, " \t"), "//"):
+		case hasPrefix(bytes.TrimLeft(line, " \t"), "//") && (number == 1 || number >= fault-1):
 			return "// starts no comment in YAML or JSON; remove it"
+		case number < fault-1:
 		case bytes.Contains(line, []byte("\u00a0")):
 			return "replace the no-break space (U+00A0) on line " + strconv.Itoa(s.Line+number-1) + " with a plain one"
+		case number == fault && bytes.Contains(indentation(line, " \t"), []byte("\t")) && !s.isBracketed():
+			return "indent with spaces, not tabs"
 		}
 	}
 	return ""
+}
+
+// isBracketed reports whether the text is in flow style or JSON, where tabs may indent.
+func (s Source) isBracketed() bool {
+	content := s.Text[SkipSpace(s.Text, 0):]
+	return hasPrefix(content, "{") || hasPrefix(content, "[")
 }
 
 // faultLine finds the faulty line as the end of the shortest start of the text that fails in the same way.
