@@ -35,13 +35,20 @@ func (h history) then(r *rule, before, after workload.Scheduling) history {
 	return append(h, s)
 }
 
-// replay yields each step's rule and result, which is valid until the next.
+// replay yields each step's rule and result, which is valid until the next. Steps of
+// one rule in a row, such as its `unpin` and its `runOn`, count as one.
 func (h history) replay(input workload.Scheduling) iter.Seq2[*rule, workload.Scheduling] {
 	return func(yield func(*rule, workload.Scheduling) bool) {
 		list := slices.Clone(input.Tolerations)
-		for _, s := range h {
+		start := input
+		for i, s := range h {
 			list = slices.Replace(list, s.front, len(list)-s.back, s.between.Tolerations...)
 			s.between.Tolerations = list
+			if i+1 < len(h) && h[i+1].rule == s.rule || start.Same(s.between) {
+				continue
+			}
+			start = s.between
+			start.Tolerations = slices.Clone(list)
 			if !yield(s.rule, s.between) {
 				return
 			}

@@ -39,10 +39,12 @@ type omission struct {
 	rule   *rule
 	action action
 	cause  obstacle
+	// pool is the one that the pods are keptOff.
+	pool string
 }
 
-func (d *draft) omit(r *rule, action action, cause obstacle) {
-	if o := (omission{r, action, cause}); !slices.Contains(d.omissions, o) {
+func (d *draft) omit(o omission) {
+	if !slices.Contains(d.omissions, o) {
 		d.omissions = append(d.omissions, o)
 	}
 }
@@ -101,7 +103,7 @@ func (o omission) message(subjects []*subject) string {
 	case lacksField:
 		why = "this kind has no node selector or node affinity that can say it; set their nodes in the resource's own way, and `exclude` it"
 	case keptOff:
-		return fmt.Sprintf("`prefer` of %s has no effect on %s, which are kept off that pool; name the pool in `runOn` too, or `unpin` what keeps them off", o.rule, pods)
+		return fmt.Sprintf("`prefer` of %s cannot draw %s to the pool %q, which they are kept off; name it in `runOn` too, or `unpin` what keeps them off", o.rule, pods, o.pool)
 	case inheritsField:
 		why = "a new node selector or affinity would replace the one that they take from a parent; to create it anyway, match them with " + byPath
 	default:

@@ -74,7 +74,7 @@ func (d *draft) attempt(t turn, action action, before nodeselect.Selection, chan
 		return before, nil
 	}
 	if cause := d.obstacle(t, action, before, after); cause != nothing {
-		d.omit(t.rule, action, cause)
+		d.omit(omission{rule: t.rule, action: action, cause: cause})
 		return before, nil
 	}
 	if before.Malformed != "" {
@@ -127,7 +127,7 @@ func fieldObstacle(field workload.Pattern, absent workload.Absence, settled bool
 // runLike returns the scheduling that copies another workload's, as far as this one can.
 func (p *pass) runLike(d *draft, t turn) (workload.Scheduling, error) {
 	if d.guarded(t) {
-		d.omit(t.rule, runLike, isAgent)
+		d.omit(omission{rule: t.rule, action: runLike, cause: isAgent})
 		// Only the copy would have overwritten a malformed list.
 		if d.current.Malformed != "" && !d.subject.Damage.Empty && t.rule.replace == nil {
 			return d.current, fmt.Errorf("%s %s", d.subject.Path, d.current.Malformed)

@@ -15,8 +15,8 @@ import (
 
 // pools is the value of `runOn` or `prefer`.
 type pools struct {
-	// labels and conditions say the same of each pool, and say it once of two that pick the same nodes.
-	labels      []map[string]string
+	// distinct has one of any two pools with the same labels, and conditions has an item for each.
+	distinct    []functionconfig.Pool
 	conditions  []nodeselect.Conditions
 	tolerations []toleration.Entry
 }
@@ -39,8 +39,8 @@ func compilePools(sources []functionconfig.Pool) (*pools, error) {
 		if err != nil {
 			return nil, fmt.Errorf("pool %q: %w", pool.Name, err)
 		}
-		if !slices.ContainsFunc(compiled.labels, func(other map[string]string) bool { return maps.Equal(other, pool.Labels) }) {
-			compiled.labels, compiled.conditions = append(compiled.labels, pool.Labels), append(compiled.conditions, nodeselect.HavingLabels(pool.Labels))
+		if !slices.ContainsFunc(compiled.distinct, func(other functionconfig.Pool) bool { return maps.Equal(other.Labels, pool.Labels) }) {
+			compiled.distinct, compiled.conditions = append(compiled.distinct, pool), append(compiled.conditions, nodeselect.HavingLabels(pool.Labels))
 		}
 	}
 	return compiled, nil
@@ -106,19 +106,42 @@ func (d *draft) carryOut(inherited func(*rule) bool) error {
 
 func (d *draft) keepTo(s nodeselect.Selection) (nodeselect.Selection, error) {
 	to := d.runOn.rule.runOn
-	if len(to.labels) == 1 && (d.selectorObstacle(d.runOn, s) == nothing || d.subject.Row.Affinity == nil) {
-		return s.NarrowBySelector(to.labels[0])
+	if len(to.distinct) == 1 && (d.selectorObstacle(d.runOn, s) == nothing || d.subject.Row.Affinity == nil) {
+		return s.NarrowBySelector(to.distinct[0].Labels)
 	}
 	return s.NarrowByAffinity(to.conditions...)
 }
 
 func (d *draft) favour(s nodeselect.Selection) (nodeselect.Selection, error) {
-	for _, pool := range d.prefer.rule.prefer.conditions {
+	to := d.prefer.rule.prefer
+	for i, pool := range to.conditions {
 		if s.Allows(pool) {
 			s = s.Prefer(pool)
 		} else {
-			d.omit(d.prefer.rule, prefer, keptOff)
+			d.omit(omission{d.prefer.rule, prefer, keptOff, to.distinct[i].Name})
 		}
 	}
 	return s, nil
+}
+
+// strandingRule returns a rule whose `runOn` reaches the pods by way of a parent's node
+// selector or affinity, while a list of their own keeps the parent's tolerations from them.
+func (s *subject) strandingRule() *rule {
+	if s.Absent != workload.Inherits || s.Pod.SelectorAbsent != workload.Inherits || len(s.after.Tolerations) == 0 {
+		return nil
+	}
+	lacks := func(entry toleration.Entry) bool { return !toleration.Covered(s.after.Tolerations, entry) }
+	for _, r := range s.family.placedBy {
+		if r.runOn == nil {
+			continue
+		}
+		overridden := s.after.Selection.HasAffinity()
+		if len(r.runOn.distinct) == 1 {
+			overridden = len(s.after.Selection.Selector) > 0
+		}
+		if !overridden && slices.ContainsFunc(r.runOn.tolerations, lacks) {
+			return r
+		}
+	}
+	return nil
 }

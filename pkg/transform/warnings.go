@@ -40,8 +40,12 @@ func (s *subject) warnings() []Warning {
 	case !selection.Possible():
 		say("", "its pods fit no node, because none could meet ["+selection.String()+"]; mend the manifest, or `unpin` a label")
 	}
-	if s.Patch != nil && s.Patch.Unpins && s.placedBy != nil {
+	if s.Patch != nil && s.Patch.Unpins && len(s.placedBy) > 0 {
 		say("", "this patch deletes its base's node selector or affinity, and with it what the rules put there; run them on the output of `kustomize build`")
+	}
+	if r := s.strandingRule(); r != nil {
+		say("", fmt.Sprintf("these pods follow their parent to the pool of %s, but have their own tolerations, which lack that pool's; "+
+			"so that they do not stay Pending, let the rule pick `fieldPath: %s` too", r, s.Path))
 	}
 	if s.changed() {
 		say("", slices.Concat(s.changeWarnings(), s.clusterWarnings())...)
