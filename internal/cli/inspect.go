@@ -57,7 +57,7 @@ func (a *app) explainCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "explain [flags] [FILE|DIR...]",
 		Short: "Show what the rules do to each workload, and where it can run",
-		Long: `explain shows each workload's tolerations before and after the rules, and the rule
+		Long: `explain shows each workload's scheduling before and after the rules, and the rule
 behind each change. With --nodes or --taint it also shows where the pods run, are
 evicted or are kept off. It needs no rules, and changes nothing.`,
 		Example: `  helm template shop ./chart | tolerate explain -c rules.yaml

@@ -15,8 +15,8 @@ func (a *app) patchesCommand() *cobra.Command {
 object. They go under a Flux HelmRelease's spec.postRenderers[].kustomize, or
 into a kustomization.yaml.
 
-Each patch tests the list that it replaces, so it fails once a newer chart has
-changed that list. Render with the release's own name, namespace and values:
+Each patch tests the field that it replaces, so it fails once a newer chart has
+changed that field. Render with the release's own name, namespace and values:
 kustomize is silent about a target that fits nothing.`,
 		Example:           `  helm template shop ./chart -n shop | tolerate patches -n shop -c rules.yaml`,
 		ValidArgsFunction: cobra.FixedCompletions(manifestExtensions(), cobra.ShellCompDirectiveFilterFileExt),

@@ -15,9 +15,10 @@ func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "tolerate [flags] [FILE|DIR...]",
 		Short: "Rewrite pod tolerations in rendered Kubernetes manifests",
-		Long: `tolerate rewrites pod tolerations in rendered Kubernetes manifests, and no other
-byte. It reads standard input unless given files, and also runs as a Helm
-post-renderer, a kustomize transformer and a kpt function.
+		Long: `tolerate rewrites pod tolerations, node selectors and node affinity in rendered
+Kubernetes manifests, and no other byte. It reads standard input unless given
+files, and also runs as a Helm post-renderer, a kustomize transformer and a kpt
+function.
 
 Rules come from a ResourceList's functionConfig (a TolerationRules object, or a
 ConfigMap of the rule flags below), then from each --config file, then from the
@@ -58,7 +59,7 @@ Exit status: 0 done, 1 a gate failed, 2 bad input, rules or usage.`,
 }
 
 func (a *app) subcommands() []*cobra.Command {
-	return []*cobra.Command{a.explainCommand(), a.checkCommand(), a.patchesCommand(), a.setupCommand(),
+	return []*cobra.Command{a.explainCommand(), a.checkCommand(), a.impactCommand(), a.patchesCommand(), a.setupCommand(),
 		a.printCommand("schema", "Print the JSON Schema of the rules file", functionconfig.Schema()),
 		a.printCommand("version", "Print the version", "tolerate "+version()+"\n")}
 }

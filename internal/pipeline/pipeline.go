@@ -48,10 +48,23 @@ type Run struct {
 	config      *functionconfig.Config
 	transformer *transform.Transformer
 	table       workload.Table
+	// judges is set if what is edited is only judged, and never written.
+	judges bool
 }
 
 // Open reads the manifests and the rules.
 func Open(request Request) (*Run, error) {
+	r, err := read(request)
+	if err != nil {
+		return nil, err
+	}
+	r.Options.HooksWithheld = !r.Caller.Helm4 && r.list == nil && r.ReadsStdin() && host.HooksWithheld(r.files)
+	r.giveNodes()
+	return r, r.compile()
+}
+
+// read returns a run that is still to be compiled.
+func read(request Request) (*Run, error) {
 	sources, err := request.readRules()
 	if err != nil {
 		return nil, err
@@ -66,16 +79,15 @@ func Open(request Request) (*Run, error) {
 		return nil, err
 	}
 	r.config, err = r.rulesReader().Parse(slices.Insert(sources, 0, r.list.Rules())...)
-	if err != nil {
-		return nil, err
-	}
-	r.Options.HooksWithheld = !r.Caller.Helm4 && r.list == nil && r.ReadsStdin() && host.HooksWithheld(r.files)
-	r.giveNodes()
+	return r, err
+}
+
+func (r *Run) compile() (err error) {
 	r.transformer, err = transform.New(r.config, r.Options)
 	for _, kind := range r.config.CustomKinds {
 		err = cmp.Or(err, r.table.Set(kind.Group, kind.Kind, kind.Paths))
 	}
-	return r, err
+	return err
 }
 
 func (r Request) readRules() ([]functionconfig.Source, error) {
@@ -118,7 +130,7 @@ func process[T any](r *Run, edit editor[T]) ([]T, *transform.Plan, error) {
 	if edit != nil && r.config.Rules == nil && len(r.config.Checks) == 0 {
 		return nil, nil, errNoRules
 	}
-	all, err := manifest.Scan(r.files, r.filter(edit != nil), func(object *manifest.Object, root *yaml.Node) (*visited[T], error) {
+	all, err := manifest.Scan(r.files, r.filter(edit != nil && !r.judges), func(object *manifest.Object, root *yaml.Node) (*visited[T], error) {
 		planned, err := r.read(object, root)
 		v := &visited[T]{object: object, planned: planned}
 		if err == nil && edit != nil && planned.Ready() {

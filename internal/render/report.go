@@ -35,7 +35,10 @@ type reportedWorkload struct {
 	Before  []corev1.Toleration `json:"before"`
 	After   []corev1.Toleration `json:"after"`
 	Rules   []string            `json:"rules"`
+	reportedNodeChoice
+}
 
+type reportedNodeChoice struct {
 	NodeSelector *reportedChange[map[string]string]    `json:"nodeSelector,omitempty"`
 	NodeAffinity *reportedChange[*corev1.NodeAffinity] `json:"nodeAffinity,omitempty"`
 }
@@ -46,7 +49,7 @@ type reportedChange[T any] struct {
 }
 
 // setNodes writes an absent field as {}.
-func (w *reportedWorkload) setNodes(before, after transform.NodeChoice) {
+func (w *reportedNodeChoice) setNodes(before, after transform.NodeChoice) {
 	sameAffinity := nodeselect.Of(nil, before.Affinity).Same(nodeselect.Of(nil, after.Affinity))
 	if !sameAffinity {
 		w.NodeAffinity = &reportedChange[*corev1.NodeAffinity]{cmp.Or(before.Affinity, &corev1.NodeAffinity{}), cmp.Or(after.Affinity, &corev1.NodeAffinity{})}

@@ -27,9 +27,15 @@ type Controller struct {
 }
 
 // IsBuiltIn reports whether the controller is one of Kubernetes' own workloads.
-func (c *Controller) IsBuiltIn() bool {
+func (c *Controller) IsBuiltIn() bool { return c.BuiltInPath() != nil }
+
+// BuiltInPath leads to the toleration list of such a controller, and is nil for any other.
+func (c *Controller) BuiltInPath() yamlnode.Path {
 	rows, _ := new(Table).rows(c.Group, c.Kind)
-	return len(rows) > 0 && rows[0].BuiltIn
+	if len(rows) == 0 || !rows[0].BuiltIn {
+		return nil
+	}
+	return rows[0].exact
 }
 
 func readController(metadata *yaml.Node) *Controller {

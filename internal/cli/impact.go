@@ -1,0 +1,160 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tolerate-fn/tolerate/internal/impact"
+	"github.com/tolerate-fn/tolerate/internal/nodeselect"
+	"github.com/tolerate-fn/tolerate/internal/pipeline"
+	"github.com/tolerate-fn/tolerate/internal/render"
+	"github.com/tolerate-fn/tolerate/internal/terminal"
+	"github.com/tolerate-fn/tolerate/internal/toleration"
+	"github.com/tolerate-fn/tolerate/pkg/transform"
+)
+
+const markdownOutput = "markdown"
+
+type impactFlags struct {
+	inspectFlags
+	base, addTaints, removeTaints, on, failOn []string
+}
+
+func (a *app) impactCommand() *cobra.Command {
+	var flags impactFlags
+	command := &cobra.Command{
+		Use:   "impact [flags] [FILE|DIR...]",
+		Short: "Show what rules, a chart upgrade or a taint will do to pods",
+		Long: `impact compares two states, and lists the workloads whose scheduling or placement
+differs, the worst first. Before is --base, or else the input without the rules,
+on the nodes as they are. After is the input with the rules, on the nodes with
+the taint changes.
+
+Exit status: 0 passed, 1 a workload has an outcome of --fail-on, 2 bad input,
+rules or usage.
+
+Outcomes, worst first: ` + strings.Join(impact.Outcomes(), " "),
+		Example: `  # What do these rules do?
+  helm template shop ./chart | tolerate impact -c rules.yaml --nodes nodes.yaml
+
+  # What does this upgrade change?
+  helm get all shop > installed.txt
+  helm template shop ./chart | tolerate impact -c rules.yaml --base installed.txt
+
+  # What happens if I taint this pool?
+  kubectl get all -A -o yaml |
+    tolerate impact --nodes nodes.yaml --add-taint dedicated=db:NoExecute --on pool=db`,
+		RunE: a.needingInput(func(_ *cobra.Command, args []string) error { return a.impact(&flags, args) }),
+	}
+	flags.bind(command, markdownOutput)
+	for _, flag := range []struct {
+		name, usage string
+		values      *[]string
+		completion  cobra.CompletionFunc
+	}{
+		{"base", "compare with the manifests in `FILE` or a directory; repeatable", &flags.base, cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)},
+		{"add-taint", "give the nodes a `TAINT`, as key=value:Effect; repeatable", &flags.addTaints, cobra.NoFileCompletions},
+		{"remove-taint", "take the taints with a `KEY`, or KEY:Effect, from the nodes; repeatable", &flags.removeTaints, cobra.NoFileCompletions},
+		{"on", "change the taints only of the nodes whose labels fit a `SELECTOR`", &flags.on, cobra.NoFileCompletions},
+		{"fail-on", "exit with 1 on exactly this `OUTCOME`; repeatable (default deleted,stranded)", &flags.failOn,
+			cobra.FixedCompletions(impact.Outcomes(), cobra.ShellCompDirectiveNoFileComp)},
+	} {
+		command.Flags().StringArrayVar(flag.values, flag.name, nil, flag.usage)
+		complete(command, flag.name, flag.completion)
+	}
+	return command
+}
+
+func (a *app) impact(flags *impactFlags, args []string) error {
+	request, err := a.inspectRequest(&flags.inspectFlags, args)
+	change, errOfChange := flags.change(request)
+	failing, errOfGate := flags.failing()
+	if err := cmp.Or(err, errOfChange, errOfGate); err != nil {
+		return err
+	}
+	report, err := pipeline.Impact(request, change)
+	if err != nil {
+		return err
+	}
+	for _, warning := range report.Warnings {
+		a.warn([]transform.Warning{{Message: warning}})
+	}
+	switch flags.output {
+	case jsonOutput:
+		err = render.ImpactJSON(a.stdout, report)
+	case markdownOutput:
+		err = render.ImpactMarkdown(a.stdout, report)
+	default:
+		err = render.Impact(a.stdout, report, wantsColour(a.stdout))
+	}
+	if err != nil {
+		return pipeline.OutputError(err)
+	}
+	var failed failedCheck
+	for outcome := range impact.Unchanged {
+		if slices.Contains(failing, outcome.String()) && report.Count(outcome) > 0 {
+			failed = append(failed, outcome.String())
+		}
+	}
+	if failed != nil {
+		return failed
+	}
+	return nil
+}
+
+// failing returns the outcomes that fail the run.
+func (f *impactFlags) failing() ([]string, error) {
+	if f.failOn == nil {
+		return []string{impact.Deleted.String(), impact.Stranded.String()}, nil
+	}
+	words := splitCommas(f.failOn)
+	for _, word := range words {
+		if !slices.Contains(impact.Outcomes(), word) {
+			return nil, fmt.Errorf("--fail-on: %q is not an outcome; %s", word, terminal.Suggest(word, impact.Outcomes()))
+		}
+	}
+	return words, nil
+}
+
+func (f *impactFlags) change(request pipeline.Request) (change pipeline.Change, err error) {
+	switch {
+	case slices.Contains(f.base, ""):
+		return change, errors.New("--base: is empty, which is often an unset variable; give it a file or a directory")
+	case slices.Contains(f.base, "-") && (request.ReadsStdin() || slices.Contains(f.placing.nodes, "-")):
+		return change, errors.New("--base: standard input is taken by the manifests or the nodes; put one of them in a file")
+	case f.on != nil && f.addTaints == nil && f.removeTaints == nil:
+		return change, errors.New("--on picks the nodes whose taints change; give --add-taint or --remove-taint too")
+	case slices.ContainsFunc(f.on, func(text string) bool { return strings.TrimSpace(text) == "" }):
+		return change, errors.New("--on: is empty, which is often an unset variable; give it a selector, or leave it out for all nodes")
+	case len(f.on) > 1:
+		return change, errors.New("--on: is given more than once; join the selectors with commas, or write 'pool in (a,b)'")
+	}
+	change.Base = f.base
+	for _, text := range f.addTaints {
+		taint, err := toleration.ParseNodeTaint(text)
+		if err != nil {
+			return change, fmt.Errorf("--add-taint: %w", err)
+		}
+		change.Taints.Add = append(change.Taints.Add, taint)
+	}
+	for _, text := range f.removeTaints {
+		// kubectl marks a taint to remove with a dash, in which no key, value or effect ends.
+		entry, err := toleration.ParseNotation(strings.TrimSuffix(text, "-"))
+		if err != nil {
+			return change, fmt.Errorf("--remove-taint: %w", err)
+		}
+		change.Taints.Remove = append(change.Taints.Remove, entry)
+	}
+	for _, text := range f.on {
+		change.Taints.On, err = nodeselect.ParseConditions(text)
+		if err != nil {
+			return change, fmt.Errorf("--on: %w", err)
+		}
+	}
+	return change, nil
+}

@@ -1,0 +1,92 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/tolerate-fn/tolerate/internal/impact"
+	"github.com/tolerate-fn/tolerate/internal/terminal"
+)
+
+// commentLimit is GitHub's, in characters. Bytes are counted against it, of which there are never fewer.
+const commentLimit = 65_536
+
+// ImpactMarkdown writes a pull-request comment: a summary, and as many rows as fit, the worst first.
+func ImpactMarkdown(w io.Writer, report *impact.Report) error {
+	// roomForLeftOut holds the longest sentence that leftOut writes, and a marker that a CI step may add.
+	const roomForLeftOut = 1000
+	teller := newTeller(report, tableCode)
+	var body strings.Builder
+	body.WriteString("**" + impactSummary(report) + "**\n")
+	if len(report.Changes) > 0 {
+		body.WriteString("\n| Outcome | Workload | Pods | Nodes | Scheduling | Rules |\n|---|---|---|---|---|---|\n")
+	}
+	notes := markdownNotes(report)
+	for i, change := range report.Changes {
+		row := markdownRow(teller.name(change), teller.tell(change))
+		if body.Len()+len(row)+len(notes)+roomForLeftOut > commentLimit {
+			body.WriteString(leftOut(report.Changes[i:]))
+			break
+		}
+		body.WriteString(row)
+	}
+	_, err := io.WriteString(w, body.String()+notes)
+	return err
+}
+
+func markdownRow(name string, s story) string {
+	var scheduling []string
+	for _, list := range []struct{ sign, items string }{{"&minus; ", s.gone}, {"+ ", s.come}} {
+		for item := range strings.Lines(list.items) {
+			scheduling = append(scheduling, list.sign+strings.TrimSuffix(item, "\n"))
+		}
+	}
+	outcome := s.outcome.String()
+	if s.outcome <= impact.Stranded {
+		outcome = "**" + outcome + "**"
+	}
+	cells := []string{outcome, name, s.pods, s.nodes, strings.Join(scheduling, "<br>"), strings.ReplaceAll(s.rules, "\n", "<br>")}
+	return "| " + strings.Join(cells, " | ") + " |\n"
+}
+
+func leftOut(changes []impact.Change) string {
+	var counts []string
+	for outcome := range impact.Unchanged {
+		if count := (&impact.Report{Changes: changes}).Count(outcome); count > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", count, outcome))
+		}
+	}
+	return fmt.Sprintf("\nLeft out to fit a comment: %s (%s). `-o json` has them all.\n", terminal.Count(len(changes), "workload"), strings.Join(counts, ", "))
+}
+
+func markdownNotes(report *impact.Report) string {
+	const mostItems = 8
+	var notes strings.Builder
+	for _, note := range []struct {
+		heading string
+		items   []string
+	}{{"Warnings", report.Warnings}, {"Rules that match and change nothing", report.RedundantRules}} {
+		if len(note.items) > 0 {
+			notes.WriteString("\n" + note.heading + ":\n\n- " + teller{quote: code}.abridge(note.items, mostItems, "\n- ") + "\n")
+		}
+	}
+	return notes.String()
+}
+
+// code returns a code span, the one place where neither Markdown nor GitHub's mentions and links act on text.
+func code(text string) string {
+	const longest = 400
+	text = shorten(terminal.Safe(text), longest)
+	fence := "`"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	if fence != "`" {
+		text = " " + text + " "
+	}
+	return fence + text + fence
+}
+
+// tableCode is code for a cell, which a bare bar would end even there.
+func tableCode(text string) string { return strings.ReplaceAll(code(text), "|", `\|`) }
