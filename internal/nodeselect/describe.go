@@ -48,7 +48,7 @@ func describeAffinity(selector *corev1.NodeSelector) string {
 		}
 	}
 	if terms == nil {
-		return "without terms"
+		return "that has no requirement"
 	}
 	return terminal.Abridge(terms, mostTerms, ", or ")
 }
@@ -59,7 +59,11 @@ func describeTerm(term corev1.NodeSelectorTerm) string {
 	for _, requirement := range slices.Concat(term.MatchExpressions, term.MatchFields) {
 		part := requirement.Key + " " + string(requirement.Operator)
 		if len(requirement.Values) > 0 {
-			part += " (" + terminal.Abridge(requirement.Values, mostValues, ", ") + ")"
+			values := slices.Clone(requirement.Values)
+			for i := range values {
+				values[i] = cmp.Or(values[i], `""`)
+			}
+			part += " (" + terminal.Abridge(values, mostValues, ", ") + ")"
 		}
 		parts = append(parts, part)
 	}

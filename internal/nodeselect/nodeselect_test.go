@@ -238,7 +238,7 @@ func TestParseConditions(t *testing.T) {
 		"zone in (b,a),!spot": "spot DoesNotExist and zone In (a, b)",
 		"a!=x, b==y, c":       "a NotIn (x) and b In (y) and c Exists",
 		"n>1,n<5":             "n Gt (1) and n Lt (5)",
-		"a=":                  "a In ()",
+		"a=":                  `a In ("")`,
 		"a in b":              "is not a label selector",
 		"a=b c":               "is not a label selector",
 		"-a=b":                "is not a label selector",

@@ -1,6 +1,8 @@
 package workload
 
 import (
+	"maps"
+	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -19,14 +21,15 @@ type Slip uint8
 // The slips.
 const (
 	Elsewhere  Slip = iota // it is in another mapping
-	Misspelt               // it is in the pod spec under another name
+	Misspelt               // it is in its place under another name
 	Overridden             // a later field of the same name counts instead
 	Unindented             // it is empty, and its content follows as fields of the pod spec
+	Foreign                // it is in the affinity, and like no field that belongs there
 )
 
 // Stray is a scheduling field that Kubernetes will drop or refuse.
 type Stray struct {
-	// Field is the name that it should have, and Path where it is.
+	// Field is the name that it should have, or empty if it is Foreign. Path is where it is.
 	Field string
 	Path  yamlnode.Path
 	// Line is 0 where unknown.
@@ -49,14 +52,33 @@ var schedulingFields = []string{tolerationsField, selectorField, affinityField, 
 
 const podSpecFields = 3
 
-var isPodField = sync.OnceValue(func() map[string]bool {
-	names := map[string]bool{}
-	for field := range reflect.TypeFor[corev1.PodSpec]().Fields() {
-		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		names[name] = true
+// shape holds the fields of a mapping, or of each mapping in a list. It is nil where any may stand.
+type shape map[string]shape
+
+func shapeOf(t reflect.Type, depth int) shape {
+	for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
+		t = t.Elem()
 	}
-	return names
-})
+	if t.Kind() != reflect.Struct || depth == 0 {
+		return nil
+	}
+	fields := shape{}
+	for field := range t.Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		fields[name] = shapeOf(field.Type, depth-1)
+	}
+	return fields
+}
+
+var (
+	podShape      = sync.OnceValue(func() shape { return shapeOf(reflect.TypeFor[corev1.PodSpec](), 1) })
+	affinityShape = sync.OnceValue(func() shape { return shapeOf(reflect.TypeFor[corev1.Affinity](), math.MaxInt) })
+)
+
+func isPodField(name string) bool {
+	_, known := podShape()[name]
+	return known
+}
 
 // strayFinder walks an object as it is written, so that aliases cost nothing.
 type strayFinder struct {
@@ -68,25 +90,30 @@ type strayFinder struct {
 
 func findStrays(object, podSpec *yaml.Node, lines bool) []Stray {
 	f := strayFinder{podSpec: podSpec, lines: lines, path: make(yamlnode.Path, 0, 16)}
-	f.walk(yamlnode.Resolve(object))
+	f.walk(yamlnode.Resolve(object), nil)
 	return f.strays
 }
 
-func (f *strayFinder) walk(node *yaml.Node) {
+// walk takes the node's shape, which is known only within the pod's affinity.
+func (f *strayFinder) walk(node *yaml.Node, own shape) {
 	for i, child := range node.Content {
-		step := yamlnode.Step{Index: i, InList: true}
+		step, inner := yamlnode.Step{Index: i, InList: true}, own
 		if node.Kind == yaml.MappingNode {
 			if i%2 == 0 {
 				continue
 			}
 			step = yamlnode.Step{Key: node.Content[i-1].Value}
-			if f.isStray(node, i-1) || len(f.path) == 0 && step.Key == "status" {
+			if f.isStray(node, i-1) || own != nil && f.isMisfit(node, i-1, own) || len(f.path) == 0 && step.Key == "status" {
 				continue
+			}
+			inner = own[step.Key]
+			if node == f.podSpec && step.Key == affinityField {
+				inner = affinityShape()
 			}
 		}
 		if len(child.Content) > 0 {
 			f.path = append(f.path, step)
-			f.walk(child)
+			f.walk(child, inner)
 			f.path = f.path[:len(f.path)-1]
 		}
 	}
@@ -100,7 +127,7 @@ func (f *strayFinder) isStray(mapping *yaml.Node, at int) bool {
 	switch {
 	case inPodSpec && rank >= 0 && rank < podSpecFields && yamlnode.IsEmpty(value):
 		slip, value = Unindented, yamlnode.Mapping()
-		for rest := mapping.Content[at+2:]; len(rest) > 1 && !isPodField()[rest[0].Value] && rest[0].Tag != yaml.MergeTag; rest = rest[2:] {
+		for rest := mapping.Content[at+2:]; len(rest) > 1 && !isPodField(rest[0].Value) && rest[0].Tag != yaml.MergeTag; rest = rest[2:] {
 			// Those with a name of their own are strays by themselves.
 			if meantField(rest[0].Value) == "" {
 				value.Content = append(value.Content, rest[:2]...)
@@ -108,32 +135,62 @@ func (f *strayFinder) isStray(mapping *yaml.Node, at int) bool {
 		}
 	case len(value.Content) == 0:
 		return false
-	case rank < 0 && inPodSpec && !isPodField()[key.Value]:
+	case rank < 0 && inPodSpec && !isPodField(key.Value):
 		field, slip = meantField(key.Value), Misspelt
 	case rank < 0 || f.counts(rank, value):
 		return false
-	case inPodSpec && rank < podSpecFields:
+	case mapping == f.holder(rank):
 		slip = Overridden
 	}
 	if field == "" || len(value.Content) == 0 {
 		return false
 	}
+	f.note(key, value, field, slip)
+	return true
+}
+
+// isMisfit is isStray for a mapping within the pod's affinity.
+func (f *strayFinder) isMisfit(mapping *yaml.Node, at int, own shape) bool {
+	key, value := mapping.Content[at], yamlnode.Resolve(mapping.Content[at+1])
+	_, known := own[key.Value]
+	switch {
+	// Those that start with $ are directives of a patch.
+	case yamlnode.IsEmpty(value) || key.Tag == yaml.MergeTag || strings.HasPrefix(key.Value, "$"):
+		return false
+	case !known:
+		field, slip := terminal.Nearest(key.Value, slices.Sorted(maps.Keys(own)), 2), Misspelt
+		if field == "" {
+			slip = Foreign
+		}
+		f.note(key, value, field, slip)
+	case !yamlnode.Equal(yamlnode.Get(mapping, key.Value), value):
+		f.note(key, value, key.Value, Overridden)
+	default:
+		return false
+	}
+	return true
+}
+
+func (f *strayFinder) note(key, value *yaml.Node, field string, slip Slip) {
 	stray := Stray{Field: field, Path: f.path.Key(key.Value), Slip: slip}
 	if f.lines {
 		stray.Line = key.Line
 	}
 	stray.read(value)
 	f.strays = append(f.strays, stray)
-	return true
 }
 
 // counts reports whether the pod gets this very value for the field, if only by way of an alias or a merge key.
 func (f *strayFinder) counts(rank int, value *yaml.Node) bool {
-	holder := f.podSpec
+	return yamlnode.Get(f.holder(rank), schedulingFields[rank]) == value
+}
+
+// holder returns the mapping in which one of the schedulingFields belongs.
+func (f *strayFinder) holder(rank int) *yaml.Node {
 	if rank >= podSpecFields {
-		holder = yamlnode.Get(holder, affinityField)
+		return yamlnode.Get(f.podSpec, affinityField)
 	}
-	return yamlnode.Get(holder, schedulingFields[rank]) == value
+	return f.podSpec
 }
 
 // meantField returns the scheduling field that an unknown name is a misspelling of, or "".
@@ -173,6 +230,8 @@ func (s Stray) String() string {
 		return place + " is a misspelling of " + s.Field
 	case Overridden:
 		return place + " is written twice, and only the last counts"
+	case Foreign:
+		return place + " is no field that belongs there"
 	case Unindented:
 		return place + " is empty, and what follows it is not indented under it"
 	}
