@@ -11,7 +11,10 @@ func TestPlacement(t *testing.T) {
 	t.Chdir("placement")
 	found, _ := tolerate(t, statusFindings, "", "check", "--nodes", "nodes.yaml", "release.yaml")
 	checkGolden(t, "check.txt", found)
-	explained, _ := tolerate(t, 0, "", "explain", "-c", "rules.yaml", "--nodes", "nodes.yaml", "release.yaml")
+	fixes, _ := tolerate(t, statusFindings, "", "check", "--nodes", "nodes.yaml", "-o", "rules", "release.yaml")
+	checkGolden(t, "fixes.yaml", fixes)
+	tolerate(t, 0, "", "check", "-c", "fixes.yaml", "--nodes", "nodes.yaml", "--fail-on", "warning", "release.yaml")
+	explained, _ := tolerate(t, 0, "", "explain", "-c", "rules.yaml", "--nodes", "nodes.yaml", "--group-by", "pool", "release.yaml")
 	checkGolden(t, "explain.txt", explained)
 }
 

@@ -204,8 +204,12 @@ func (p *page) panel(names []string, nameWidth int, columns []*column) {
 		row(shorten(name, nameWidth), plain, func(c *column) cell { return c.cells[i] })
 	}
 	p.line("")
+	titleWidth := 0
 	for _, column := range columns {
-		p.paragraph("  "+column.title+"  ", plain, column.String())
+		titleWidth = max(titleWidth, widthOf(column.title))
+	}
+	for _, column := range columns {
+		p.paragraph("  "+pad(column.title, titleWidth+gutter), plain, column.String())
 	}
 	p.line("")
 }
