@@ -59,10 +59,11 @@ func (p *Patches) read(directory string) error {
 		return err
 	}
 	r := patchReader{Patches: p, root: directory, entered: map[string]bool{}}
-	for _, patch := range slices.Concat(kustomization.Patches, kustomization.PatchesJson6902) {
+	jsonPatches, mergePatches := kustomization.PatchesJson6902, kustomization.PatchesStrategicMerge //nolint:staticcheck // They are deprecated, but kustomize still applies them.
+	for _, patch := range slices.Concat(kustomization.Patches, jsonPatches) {
 		r.note(name, patch.Path, patch.Patch)
 	}
-	for _, patch := range kustomization.PatchesStrategicMerge {
+	for _, patch := range mergePatches {
 		r.note(name, string(patch))
 	}
 	for _, entry := range kustomization.Transformers {

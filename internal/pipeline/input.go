@@ -22,7 +22,7 @@ type input struct {
 	// templates holds the charts' folders of templates, which were not read.
 	templates []string
 	patches   *files.Patches
-	// isPatch is true for the files that a kustomization names as patches.
+	// isPatch holds the files that a kustomization names as patches.
 	isPatch map[string]bool
 	// broken names the kustomizations that cannot be read. It waits to be reported with the faults of the other files.
 	broken error
@@ -37,7 +37,9 @@ func (r Request) load() (input, error) {
 	in := input{templates: read.Templates, isPatch: map[string]bool{}}
 	in.patches, in.broken = read.FindPatches()
 	for _, file := range read.Inputs {
-		in.isPatch[file.Name] = file.Name != files.Stdin && in.patches.Has(file.Name)
+		if file.Name != files.Stdin && in.patches.Has(file.Name) {
+			in.isPatch[file.Name] = true
+		}
 	}
 	in.files, err = manifest.Each(read.Inputs, func(file files.Input) (*manifest.File, error) {
 		return manifest.Open(file.Name, file.Data, file.Origin), nil

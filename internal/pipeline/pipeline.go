@@ -200,8 +200,8 @@ func (v *visited[T]) apply(r *Run, root *yaml.Node, edit editor[T]) error {
 	if err != nil {
 		return err
 	}
-	// A ResourceList's results describe each change, so its workloads are needed again.
-	if r.list == nil {
+	// A ResourceList's results describe each change, and patches are compared with their bases, so those workloads are needed again.
+	if r.list == nil && len(r.isPatch) == 0 {
 		v.planned.Release()
 	}
 	v.result, err = edit(v.object, root, edited)

@@ -72,6 +72,9 @@ func deletes(node *yaml.Node, path yamlnode.Path) bool {
 	return false
 }
 
+// SetsTolerations is false for a nil patch.
+func (p *Patch) SetsTolerations() bool { return p != nil && p.tolerations }
+
 // Confine takes out of the scheduling what the patch has no field for. A nil patch takes nothing.
 func (p *Patch) Confine(s Scheduling) Scheduling {
 	if p == nil {

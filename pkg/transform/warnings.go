@@ -17,7 +17,7 @@ func warnings(subjects []*subject, reaches map[*rule]reach) []Warning {
 	for _, s := range subjects {
 		all = append(all, s.warnings()...)
 	}
-	return slices.Concat(all, immutableWarnings(subjects), heldBackWarnings(subjects, reaches), omissionWarnings(subjects))
+	return slices.Concat(all, immutableWarnings(subjects), heldBackWarnings(subjects, reaches), omissionWarnings(subjects), overlayWarnings(subjects))
 }
 
 func (s *subject) warnings() []Warning {
