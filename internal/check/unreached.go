@@ -26,6 +26,7 @@ const (
 var clues = []string{"oleration", "OLERATION", "containers"}
 
 // MayHide reports, given a search of a document's text, whether InObject could find something in it.
+// It need not know the kinds with missed pods, which are in the table and so are always read.
 func MayHide(kind string, contains func(text string) bool) bool {
 	return slices.ContainsFunc(clues, func(clue string) bool {
 		return contains(clue) || kind == "Secret" && slices.ContainsFunc(inBase64(clue), contains)
@@ -54,7 +55,7 @@ func unreached(resource workload.Resource) []fault {
 			return slices.Equal(found.Path, path[:min(len(path), len(found.Path))])
 		})
 	}
-	var faults []fault
+	faults := missedPods(resource)
 	// In a built-in kind, a list in another place is a misplaced field.
 	lists := filter(h.lists, func(path yamlnode.Path) bool {
 		return !slices.ContainsFunc(resource.Workloads, func(found workload.Found) bool { return found.Row.BuiltIn }) && !inList(path)
@@ -68,7 +69,7 @@ func unreached(resource workload.Resource) []fault {
 		}
 		faults = append(faults, fault{
 			message: "the string at " + terminal.Safe(path.String()) + " holds tolerations or a pod template, and no rule reaches into a string",
-			fix:     Fix{advice: "set the tolerations where this text is made, usually in the chart's values"}, path: path,
+			fix:     Fix{advice: "set the tolerations where this text is made, usually in the chart's values; or else " + policyAdvice}, path: path,
 		})
 	}
 	return faults

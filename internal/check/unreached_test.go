@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/tolerate-fn/tolerate/internal/check"
+	"github.com/tolerate-fn/tolerate/internal/workload"
 )
 
 func widget(body string) string {
@@ -71,6 +72,35 @@ func TestUnreached(t *testing.T) {
 				t.Error("MayHide would have skipped this document")
 			}
 		})
+	}
+}
+
+func TestMissedPods(t *testing.T) {
+	const ceph = "storage: {onlyApplyOSDPlacement: true, "
+	for _, test := range []struct{ apiVersion, kind, spec, want string }{
+		{"postgresql.cnpg.io/v1", "Pooler", "instances: 1", "spec.template.spec.tolerations"},
+		{"postgresql.cnpg.io/v1", "Pooler", "template: {spec: {}}", ""},
+		{"ray.io/v1", "RayJob", "entrypoint: a", "spec.submitterPodTemplate.spec.tolerations"},
+		{"ray.io/v1", "RayJob", "submissionMode: HTTPMode", ""},
+		{"ray.io/v1", "RayCronJob", "jobTemplate: {submissionMode: K8sJobMode}", "spec.jobTemplate.submitterPodTemplate.spec.tolerations"},
+		{"actions.github.com/v1alpha1", "AutoscalingRunnerSet", "template: {spec: {}}", "spec.listenerTemplate.spec.tolerations"},
+		{"kafka.strimzi.io/v1", "KafkaConnect", "build: {output: {type: docker}}", "spec.template.buildPod.tolerations"},
+		{"kafka.strimzi.io/v1", "KafkaConnect", "replicas: 1", ""},
+		{"gateway.envoyproxy.io/v1alpha1", "EnvoyProxy", "logging: {}", "spec.provider.kubernetes.envoyDeployment.pod.tolerations"},
+		{"gateway.envoyproxy.io/v1alpha1", "EnvoyProxy", "provider: {kubernetes: {envoyDaemonSet: {}}}", ""},
+		{"operators.coreos.com/v1alpha1", "CatalogSource", "image: i", "spec.grpcPodConfig.tolerations"},
+		{"operators.coreos.com/v1alpha1", "CatalogSource", "address: a", ""},
+		{"ceph.rook.io/v1", "CephCluster", ceph + "useAllNodes: true}, placement: {prepareosd: {}}", "spec.placement.osd.tolerations"},
+		{"ceph.rook.io/v1", "CephCluster", ceph + "storageClassDeviceSets: [{placement: {}}, {name: b}]}", "spec.storage.storageClassDeviceSets[].placement.tolerations"},
+		{"ceph.rook.io/v1", "CephCluster", "storage: {useAllNodes: true}", ""},
+	} {
+		findings := check.InObject(resources(t, fmt.Sprintf("{apiVersion: %s, kind: %s, spec: {%s}}", test.apiVersion, test.kind, test.spec))[0])
+		if want := min(len(test.want), 1); len(findings) != want || want == 1 && !strings.HasSuffix(findings[0].Message, " "+test.want) {
+			t.Errorf("%s with %s: got %+v, want %q", test.kind, test.spec, findings, test.want)
+		}
+		if !new(workload.Table).MayHold(test.apiVersion, test.kind) {
+			t.Errorf("a %s would be skipped unread", test.kind)
+		}
 	}
 }
 

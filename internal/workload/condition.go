@@ -2,6 +2,7 @@ package workload
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -9,24 +10,32 @@ import (
 	"github.com/tolerate-fn/tolerate/internal/yamlnode"
 )
 
-// condition is a test of an object's field, written in the table as path, path=value, or either after "!".
+// condition is a test of an object's field. CONTRIBUTING.md has the forms in which the tables write it.
 type condition struct {
-	field   Pattern
-	value   string
-	negated bool
+	field Pattern
+	// At most one is set. With neither, the field must hold something.
+	value, setting string
+	negated        bool
 }
 
-// anyOf holds conditions of which one must be met.
-type anyOf []condition
+// anyOf holds alternatives, of one of which every condition must be met.
+type anyOf [][]condition
 
-func parseConditions(cell string) anyOf {
-	var conditions anyOf
-	for _, text := range cellItems(cell) {
-		text, negated := strings.CutPrefix(text, "!")
-		path, value, _ := strings.Cut(text, "=")
-		conditions = append(conditions, condition{mustParse(path), value, negated})
+func parseConditions(cell string, parsePath func(string) Pattern) anyOf {
+	var alternatives anyOf
+	for _, alternative := range cellItems(cell) {
+		var all []condition
+		for text := range strings.SplitSeq(alternative, "&") {
+			var c condition
+			text, c.negated = strings.CutPrefix(text, "!")
+			text, c.value, _ = strings.Cut(text, "=")
+			text, c.setting, _ = strings.Cut(text, "~")
+			c.field = parsePath(text)
+			all = append(all, c)
+		}
+		alternatives = append(alternatives, all)
 	}
-	return conditions
+	return alternatives
 }
 
 func cellItems(cell string) []string {
@@ -36,14 +45,48 @@ func cellItems(cell string) []string {
 	return strings.Split(cell, ",")
 }
 
-// met takes the wildcards of the conditions from the path of a workload.
-func (conditions anyOf) met(object *yaml.Node, own yamlnode.Path) bool {
-	return slices.ContainsFunc(conditions, func(c condition) bool {
-		field := yamlnode.At(object, c.field.Beside(own))
-		if c.value != "" {
-			return (yamlnode.Text(field) == c.value) != c.negated
-		}
-		return (yamlnode.Text(field) != "" || field != nil && len(field.Content) > 0) != c.negated
+// met judges an object for the workload at a path.
+func (alternatives anyOf) met(object *yaml.Node, own yamlnode.Path) bool {
+	return slices.ContainsFunc(alternatives, func(all []condition) bool {
+		return !slices.ContainsFunc(all, func(c condition) bool { return !c.metBelow(object, c.field, own) })
+	})
+}
+
+// metBelow follows the rest of the field's path. While that runs along the workload's
+// own, a wildcard stands for the workload's item; after that, any item will do.
+func (c condition) metBelow(node *yaml.Node, rest Pattern, own yamlnode.Path) bool {
+	switch {
+	case len(rest) == 0:
+		return c.holdsOf(node) != c.negated
+	case len(own) > 0 && rest[:1].Matches(own[:1]):
+		return c.metBelow(yamlnode.At(node, own[:1]), rest[1:], own[1:])
+	case rest[0].each:
+		return slices.ContainsFunc(yamlnode.Items(node), func(item *yaml.Node) bool { return c.metBelow(item, rest[1:], nil) })
+	}
+	return c.metBelow(yamlnode.At(node, yamlnode.Path{rest[0].Step}), rest[1:], nil)
+}
+
+func (c condition) holdsOf(field *yaml.Node) bool {
+	switch {
+	case c.setting != "":
+		return hasSetting(field, c.setting)
+	case c.value == "":
+		return yamlnode.Text(field) != "" || !yamlnode.IsScalar(field) && !yamlnode.IsEmpty(field)
+	case c.value == "null":
+		return yamlnode.IsNull(field)
+	case c.value == "true" || c.value == "false":
+		// Kubernetes reads True, yes and on as true.
+		var value bool
+		return yamlnode.IsScalar(field) && field.Decode(&value) == nil && strconv.FormatBool(value) == c.value
+	}
+	return yamlnode.Text(field) == c.value
+}
+
+// hasSetting looks for a dotted name, or one below it. Any of its dots may be written as nesting.
+func hasSetting(settings *yaml.Node, name string) bool {
+	return slices.ContainsFunc(yamlnode.Pairs(settings), func(pair yamlnode.Pair) bool {
+		rest, nested := strings.CutPrefix(name, pair.Name()+".")
+		return strings.HasPrefix(pair.Name()+".", name+".") || nested && hasSetting(pair.Value, rest)
 	})
 }
 
@@ -56,11 +99,16 @@ type conditional[T ~uint8] struct {
 // parseConditional takes the words for the values from 0 on.
 func parseConditional[T ~uint8](cell string, words ...string) conditional[T] {
 	word, when, _ := strings.Cut(cell, " if ")
+	return conditional[T]{T(mustFind(word, words...)), parseConditions(when, mustParse)}
+}
+
+// mustFind is for the words of the project's own tables, each row of which has a test.
+func mustFind(word string, words ...string) int {
 	at := slices.Index(words, word)
 	if at < 0 {
-		panic("table of kinds: " + cell + " is none of " + strings.Join(words, ", "))
+		panic("table of kinds: " + word + " is none of " + strings.Join(words, ", "))
 	}
-	return conditional[T]{T(at), parseConditions(when)}
+	return at
 }
 
 func (c conditional[T]) of(object *yaml.Node, own yamlnode.Path) T {

@@ -1,22 +1,190 @@
 package workload
 
-// operatorFacts is what a custom resource's other fields say about a workload's pods.
-type operatorFacts struct{}
+import (
+	"slices"
 
-func (f *Found) readOperator() operatorFacts { return operatorFacts{} }
+	"github.com/tolerate-fn/tolerate/internal/nodeselect"
+	"github.com/tolerate-fn/tolerate/internal/toleration"
+)
 
 // Effective is the scheduling that a workload's pods get.
 type Effective struct {
 	Scheduling
-	// Unused is set if no pod gets it, and Unsure if something that cannot be seen may add to it.
+	// Unused is set if no pod gets it, or if its pods are those of the parent whose list they use.
+	// Unsure is set if something that cannot be seen may add to it.
 	Unused, Unsure bool
 }
 
 // EffectiveOf takes all workloads of a run, read with ReadPod and in order, and the scheduling that the rules gave each.
-func EffectiveOf(_ []*Workload, planned []Scheduling) []Effective {
+func EffectiveOf(workloads []*Workload, planned []Scheduling) []Effective {
 	effective := make([]Effective, len(planned))
 	for i := range planned {
 		effective[i].Scheduling = planned[i]
 	}
+	parts := linkParts(workloads, effective)
+	// A parent stands for its own pods before any of an heir.
+	for _, borrowed := range []bool{false, true} {
+		for _, p := range parts {
+			if p.hasPods() && p.borrowsList() == borrowed {
+				p.seatPods()
+			}
+		}
+	}
+	for _, p := range parts {
+		*p.result = p.effective()
+	}
 	return effective
+}
+
+// part is a workload of a custom resource, among its parents and heirs.
+type part struct {
+	*Workload
+	object  *partsOfObject
+	planned Scheduling
+	result  *Effective
+
+	parent   *part
+	joins    joining
+	hasHeirs bool
+
+	// pods is what the first of the pods that it stands for get. Selections has what each of them selects, where there are heirs' pods among them.
+	pods       *Effective
+	selections []nodeselect.Selection
+	// heirsPods is what the first heir gets whose list is joined with this one.
+	heirsPods *Effective
+}
+
+type partsOfObject struct {
+	parts []*part
+	// unsure is set if what one part sets may reach the pods of any other.
+	unsure bool
+}
+
+type objectName struct {
+	groupKind
+	namespace, name string
+}
+
+// linkParts returns the workloads of the kinds that have facts.
+func linkParts(workloads []*Workload, results []Effective) []*part {
+	var parts []*part
+	objects := map[objectName]*partsOfObject{}
+	for i, w := range workloads {
+		if w.Row.BuiltIn || knownFacts(groupKind{w.Group(), w.Kind}) == nil {
+			continue
+		}
+		// An object's workloads come together, so a namesake starts where its first list comes again.
+		name := objectName{groupKind{w.Group(), w.Kind}, w.Namespace, w.Name}
+		object := objects[name]
+		if object == nil || parts[len(parts)-1].object != object || object.parts[0].File != w.File || slices.Equal(object.parts[0].Path, w.Path) {
+			object = &partsOfObject{}
+			objects[name] = object
+		}
+		p := &part{Workload: w, object: object, planned: results[i].Scheduling, result: &results[i]}
+		parts, object.parts, object.unsure = append(parts, p), append(object.parts, p), object.unsure || p.encloses()
+	}
+	for _, p := range parts {
+		p.findParent(objects)
+	}
+	return parts
+}
+
+// findParent takes the first of the table's parents that is there.
+func (p *part) findParent(objects map[objectName]*partsOfObject) {
+	home := p.object
+	for _, f := range p.Pod.operator {
+		switch {
+		case f.verb == within:
+			home = objects[objectName{groupKind{p.Group(), f.text}, p.Namespace, f.name}]
+		case f.verb != under:
+		case home == nil:
+			p.object.unsure = p.object.unsure || !f.joins.has(hideBase)
+			return
+		default:
+			path := f.field.Beside(p.Path)
+			if at := slices.IndexFunc(home.parts, func(other *part) bool { return slices.Equal(other.Path, path) }); at >= 0 {
+				p.parent, p.joins, home.parts[at].hasHeirs = home.parts[at], f.joins, true
+				return
+			}
+		}
+	}
+}
+
+func (p *part) encloses() bool { return p.Pod.operator.has(encloses) && !p.planned.Same(Scheduling{}) }
+
+func (p *part) hasPods() bool {
+	facts := p.Pod.operator
+	// Without a list, an heir whose parent is not here says nothing of its pods.
+	orphan := p.Absent == Inherits && p.parent == nil && !p.planned.hasList()
+	return p.encloses() || !orphan && !facts.has(idle, needs) && (!p.hasHeirs || !facts.has(shared))
+}
+
+func (p *part) borrowsList() bool {
+	return p.parent != nil && p.Absent == Inherits && !p.planned.hasList()
+}
+
+// own is the part's scheduling over what its operator puts under it.
+func (p *part) own() Scheduling {
+	s := p.planned
+	for _, f := range p.Pod.operator {
+		s = f.joins.over(s, f.base)
+	}
+	return s
+}
+
+// seatPods works out what the part's pods get, and picks the workload at which they are judged.
+// That is the one whose list they use, since a fix belongs there.
+func (p *part) seatPods() {
+	pods, hides := p.podsGet()
+	seat := p
+	for seat.borrowsList() {
+		seat = seat.parent
+	}
+	switch {
+	case !seat.planned.hasList() && seat.Absent != Create:
+		// The list is the operator's own, which is not known.
+		seat.pods = &Effective{Scheduling: seat.planned}
+	case seat.pods == nil:
+		seat.pods, seat.selections = &pods, []nodeselect.Selection{pods.Selection}
+	case seat.pods.Selection.Same(pods.Selection):
+		seat.pods.Unsure = seat.pods.Unsure || pods.Unsure
+	case hides:
+		seat.selections = append(seat.selections, pods.Selection)
+	default:
+		// These pods go to other nodes, and a list of their own would take nothing from them. An empty
+		// list would read as one that is not known, so it gets what the cluster is going to add anyway.
+		pods.Tolerations = toleration.Admitted(pods.Tolerations)
+		p.pods = &pods
+	}
+}
+
+// podsGet lays the part over each of its parents in turn. It also reports whether a new list would hide one of theirs.
+func (p *part) podsGet() (pods Effective, hides bool) {
+	pods = Effective{Scheduling: p.own(), Unsure: p.object.unsure || p.Pod.operator.has(unsure)}
+	for heir := p; heir.parent != nil && !heir.joins.has(hideBase); heir = heir.parent {
+		parent := heir.parent
+		if heir.joins.takesList(pods.Scheduling) && parent.planned.hasList() {
+			hides = hides || !heir.joins.has(joinList)
+			if parent.heirsPods == nil {
+				parent.heirsPods = &pods
+			}
+		}
+		pods.Scheduling, pods.Unsure = heir.joins.over(pods.Scheduling, parent.own()), pods.Unsure || parent.Pod.operator.has(unsure)
+	}
+	return pods, hides
+}
+
+func (p *part) effective() Effective {
+	switch {
+	case len(p.selections) > 1:
+		p.pods.Selection, p.pods.Unsure = either(p.selections), true
+		return *p.pods
+	case p.pods != nil:
+		return *p.pods
+	case p.heirsPods != nil:
+		return *p.heirsPods
+	}
+	// A field that cannot be read, or that is refused once it reaches another part's pods, still needs its finding.
+	flawed := p.planned.Malformed != "" || (p.hasHeirs || p.hasPods()) && p.planned.Selection.Flaw() != nil
+	return Effective{Scheduling: p.planned, Unused: !flawed}
 }

@@ -101,40 +101,55 @@ var builtInRows = sync.OnceValue(func() []*Row {
 	return rows
 })
 
-// knownKinds parses a kind's rows when it is first met, since a run meets few.
-var knownKinds = sync.OnceValue(func() map[groupKind]func() []*Row {
-	kinds, lines := map[groupKind]func() []*Row{}, map[groupKind][]string{}
-	for i, builtIn := range builtIns {
-		for _, group := range builtIn.groups {
-			kinds[groupKind{group, builtIn.kind}] = func() []*Row { return builtInRows()[i : i+1] }
-		}
-	}
-	header, body, _ := strings.Cut(customResources, "\n")
-	for line := range strings.Lines(body) {
-		cells := strings.SplitN(line, "\t", 3)
-		key := groupKind{cells[0], cells[1]}
-		lines[key] = append(lines[key], line)
-	}
-	for key, own := range lines {
-		kinds[key] = sync.OnceValue(func() (rows []*Row) {
-			for _, line := range own {
-				rows = append(rows, parseRow(strings.Split(header, "\t"), strings.Split(line, "\t")))
+// lazyIndex returns a lookup in a table whose first two columns are a group and its kinds.
+// It parses a kind's lines when that is first met, since a run meets few.
+func lazyIndex[T any](table string, parse func(kind string, cell func(column string) string) T) func(groupKind) []T {
+	type line struct{ kind, text string }
+	header, body, _ := strings.Cut(table, "\n")
+	index := sync.OnceValue(func() map[groupKind]func() []T {
+		index, lines := map[groupKind]func() []T{}, map[groupKind][]line{}
+		for text := range strings.Lines(body) {
+			cells := strings.SplitN(text, "\t", 3)
+			for kind := range strings.SplitSeq(cells[1], ",") {
+				name, _, _ := strings.Cut(kind, "@")
+				key := groupKind{cells[0], name}
+				lines[key] = append(lines[key], line{kind, text})
 			}
-			return rows
-		})
+		}
+		for key, own := range lines {
+			index[key] = sync.OnceValue(func() (parsed []T) {
+				columns := strings.Split(header, "\t")
+				for _, line := range own {
+					cells := strings.Split(line.text, "\t")
+					parsed = append(parsed, parse(line.kind, func(column string) string { return cells[slices.Index(columns, column)] }))
+				}
+				return parsed
+			})
+		}
+		return index
+	})
+	return func(key groupKind) []T {
+		if parsed := index()[key]; parsed != nil {
+			return parsed()
+		}
+		return nil
 	}
-	return kinds
-})
+}
+
+var knownRows = lazyIndex(customResources, parseRow)
 
 // rows also reports whether the table has the kind, which it may with no rows.
 func (t *Table) rows(group, kind string) (rows []*Row, listed bool) {
 	if rows, ok := t.custom[groupKind{group, kind}]; ok {
 		return rows, true
 	}
-	if known := knownKinds()[groupKind{group, kind}]; known != nil {
-		return known(), true
+	for i, builtIn := range builtIns {
+		if builtIn.kind == kind && slices.Contains(builtIn.groups, group) {
+			return builtInRows()[i : i+1], true
+		}
 	}
-	return nil, false
+	rows = knownRows(groupKind{group, kind})
+	return rows, rows != nil
 }
 
 // newRow takes the node selector and the affinity to be the list's siblings.
@@ -146,15 +161,14 @@ func newRow(pattern Pattern) *Row {
 	}
 }
 
-func parseRow(header, cells []string) *Row {
-	cell := func(column string) string { return cells[slices.Index(header, column)] }
+func parseRow(_ string, cell func(column string) string) *Row {
 	absence := func(column string) conditional[Absence] {
 		return parseConditional[Absence](cell(column), "create", "inherits", "defaults", "unknown")
 	}
 	row := newRow(mustParse(cell("path")))
 	row.Versions, row.PodSpec = cellItems(cell("versions")), cell("holder") == "podspec"
 	row.required = len(mustParse(cell("requires")+".list")) - 1
-	row.absent, row.unless = absence("absent"), parseConditions(cell("unless"))
+	row.absent, row.unless = absence("absent"), parseConditions(cell("unless"), mustParse)
 	row.runs = parseConditional[Runs](cell("runs"), "pods", "daemon", "per-node", "node-bound")
 	row.Selector, row.Affinity = nil, nil
 	if path := cell("selector"); path != "-" {

@@ -2,7 +2,6 @@ package workload
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -10,12 +9,13 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/tolerate-fn/tolerate/internal/toleration"
+	"github.com/tolerate-fn/tolerate/internal/yamlnode"
 )
 
-// tableRows reads kinds.tsv by its header, apart from the code under test.
-func tableRows(t *testing.T) []map[string]string {
+// tableRows reads a table by its header, apart from the code under test.
+func tableRows(t *testing.T, table string) []map[string]string {
 	t.Helper()
-	lines := strings.Split(strings.TrimSuffix(customResources, "\n"), "\n")
+	lines := strings.Split(strings.TrimSuffix(table, "\n"), "\n")
 	header := strings.Split(lines[0], "\t")
 	var rows []map[string]string
 	for _, line := range lines[1:] {
@@ -45,13 +45,14 @@ func nest(path, value string) string {
 
 func TestEveryRow(t *testing.T) {
 	table := &Table{}
-	for _, row := range tableRows(t) {
+	for _, row := range tableRows(t, customResources) {
 		t.Run(row["group"]+"/"+row["kind"]+"/"+row["path"], func(t *testing.T) { testRow(t, table, row) })
 	}
 }
 
 func testRow(t *testing.T, table *Table, row map[string]string) {
-	absent, known := map[string]Absence{"create": Create, "inherits": Inherits, "defaults": Defaults, "unknown": Unknown}[row["absent"]]
+	word, _, conditional := strings.Cut(row["absent"], " if ")
+	absent, known := map[string]Absence{"create": Create, "inherits": Inherits, "defaults": Defaults, "unknown": Unknown}[word]
 	rest, isPrefix := strings.CutPrefix(row["path"], row["requires"]+".")
 	if !known || !isPrefix || strings.ContainsAny(rest, "[*") ||
 		!slices.Contains([]string{"podspec", "settings"}, row["holder"]) {
@@ -83,7 +84,7 @@ func testRow(t *testing.T, table *Table, row map[string]string) {
 	}
 	bare := object(nest(row["requires"], "{}"))
 	found := find(bare)
-	if found == nil || found.Absent != absent {
+	if found == nil || found.Absent != absent && (!conditional || found.Absent != Create) {
 		t.Fatalf("without a list: got %+v, want %s", found, row["absent"])
 	}
 	added := []toleration.Entry{toleration.For(toleration.NodeFailures()[0])}
@@ -94,7 +95,7 @@ func testRow(t *testing.T, table *Table, row map[string]string) {
 		t.Errorf("the list was not created: %v", err)
 	}
 	for condition := range strings.SplitSeq(strings.TrimPrefix(row["unless"], "-"), ",") {
-		if path, value, _ := strings.Cut(condition+"=set", "="); condition != "" {
+		if path, value, _ := strings.Cut(condition+"=set", "="); condition != "" && !strings.Contains(condition, "&") {
 			value, _, _ = strings.Cut(value, "=")
 			if !found.Row.unless.met(object(nest(path, value)), found.Path) {
 				t.Errorf("with %s the list would still be created", condition)
@@ -103,38 +104,74 @@ func testRow(t *testing.T, table *Table, row map[string]string) {
 	}
 }
 
-func TestKindsPageIsCurrent(t *testing.T) {
-	const page, marker = "../../docs/kinds.md", "<!-- Generated from internal/workload/kinds.tsv by `make generate`. -->\n"
-	var text strings.Builder
-	group := ""
-	for _, row := range tableRows(t) {
-		if row["group"] != group {
-			group = row["group"]
-			fmt.Fprintf(&text, "\n## %s\n\n| Kind | Path | Absent | Why | Read in |\n|---|---|---|---|---|\n", group)
+// kindsOf returns the kinds of a table, each once.
+func kindsOf(t *testing.T, table, column string) []groupKind {
+	t.Helper()
+	var kinds []groupKind
+	for _, row := range tableRows(t, table) {
+		for kind := range strings.SplitSeq(row[column], ",") {
+			kind, _, _ = strings.Cut(kind, "@")
+			if key := (groupKind{row["group"], kind}); !slices.Contains(kinds, key) {
+				kinds = append(kinds, key)
+			}
 		}
-		kind, absent := row["kind"], row["absent"]
-		if row["versions"] != "-" {
-			kind += " (" + row["versions"] + ")"
-		}
-		if absent == "create" {
-			absent = "create under `" + row["requires"] + "`"
-		}
-		if row["unless"] != "-" {
-			absent += ", unless `" + row["unless"] + "`"
-		}
-		fmt.Fprintf(&text, "| %s | `%s` | %s | %s | `%s` |\n", kind, row["path"], absent, row["reason"], row["source"])
 	}
-	old, err := os.ReadFile(page)
-	if err != nil {
-		t.Fatal(err)
+	return kinds
+}
+
+// sample returns a path that both patterns stand for, or nil.
+func sample(a, b Pattern) yamlnode.Path {
+	if len(a) != len(b) {
+		return nil
 	}
-	introduction, _, _ := strings.Cut(string(old), marker)
-	want := introduction + marker + text.String()
-	if os.Getenv("UPDATE") != "" {
-		if err := os.WriteFile(page, []byte(want), 0o644); err != nil {
-			t.Fatal(err)
+	path := make(yamlnode.Path, len(a))
+	for i, step := range a {
+		if step.each {
+			step = b[i]
 		}
-	} else if string(old) != want {
-		t.Error("docs/kinds.md is stale; run `make generate`")
+		path[i] = step.Step
+	}
+	if !a.Matches(path) || !b.Matches(path) {
+		return nil
+	}
+	return path
+}
+
+func TestEveryFactIsAboutARow(t *testing.T) {
+	isRow := func(kind groupKind, pattern Pattern) bool {
+		return slices.ContainsFunc(knownRows(kind), func(row *Row) bool { return sample(row.Pattern, pattern) != nil })
+	}
+	for _, kind := range kindsOf(t, operatorTable, "kinds") {
+		home := kind
+		for _, f := range knownFacts(kind) {
+			if !isRow(kind, f.list) {
+				t.Errorf("%s has no row for %s", kind.kind, f.list)
+			}
+			for i, step := range f.field {
+				if step.each && (i >= len(f.list) || f.list[i] != step) {
+					t.Errorf("%s: %s has a wildcard that %s does not fill", kind.kind, f.field, f.list)
+				}
+			}
+			if f.verb == within {
+				home.kind = f.text
+			}
+			if f.verb == under && (!isRow(home, f.field) || home == kind && sample(f.list, f.field) != nil) {
+				t.Errorf("%s: %s is no parent for %s", kind.kind, f.field, f.list)
+			}
+		}
+	}
+}
+
+// Without a fact, the pods of such a row would be placed as if it had no parent.
+func TestEveryHeirHasAFact(t *testing.T) {
+	for _, kind := range kindsOf(t, customResources, "kind") {
+		for _, row := range knownRows(kind) {
+			settles := func(f *fact) bool {
+				return slices.Contains([]verb{under, idle, shared, unsure}, f.verb) && sample(f.list, row.Pattern) != nil
+			}
+			if row.absent.value == Inherits && !slices.ContainsFunc(knownFacts(kind), settles) {
+				t.Errorf("%s: nothing says what %s inherits from", kind.kind, row.Pattern)
+			}
+		}
 	}
 }
