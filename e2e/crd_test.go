@@ -20,6 +20,7 @@ import (
 const (
 	crdsPath   = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 	addedKey   = "example.com/added"
+	pinnedKey  = "example.com/pinned"
 	addedEntry = "--add={key: " + addedKey + ", value: true, effect: NoExecute, tolerationSeconds: 60}"
 )
 
@@ -40,7 +41,19 @@ type definition struct {
 }
 
 // A kindRow is one line of the table of custom resources.
-type kindRow struct{ versions, path, absent, requires string }
+type kindRow struct{ versions, path, absent, requires, selector, affinity string }
+
+// pinning returns a rules file that creates whichever of a node selector and a node affinity the row has, and how many those are.
+func (row kindRow) pinning() (rules string, fields int) {
+	rules = "apiVersion: tolerate.fn/v1\nkind: TolerationRules\nspec:\n  rules:\n  - match: {fieldPath: '" + row.path + "'}\n    add: [other]\n"
+	if row.selector != "-" {
+		rules, fields = rules+"    nodeSelector: {"+pinnedKey+"-selector: a}\n", fields+1
+	}
+	if row.affinity != "-" {
+		rules, fields = rules+"    nodeAffinity: "+pinnedKey+"-affinity\n", fields+1
+	}
+	return rules, fields
+}
 
 func readKindRows(s *sandbox) map[schema.GroupKind][]kindRow {
 	s.t.Helper()
@@ -49,7 +62,7 @@ func readKindRows(s *sandbox) map[schema.GroupKind][]kindRow {
 	for _, line := range lines[1:] {
 		cell := func(column string) string { return strings.Split(line, "\t")[slices.Index(header, column)] }
 		kind := schema.GroupKind{Group: cell("group"), Kind: cell("kind")}
-		rows[kind] = append(rows[kind], kindRow{cell("versions"), cell("path"), cell("absent"), cell("requires")})
+		rows[kind] = append(rows[kind], kindRow{cell("versions"), cell("path"), cell("absent"), cell("requires"), cell("selector"), cell("affinity")})
 	}
 	return rows
 }
@@ -89,6 +102,14 @@ func TestCustomResourcesPassAStrictDryRun(t *testing.T) {
 				c := useCluster(t)
 				s := c.sandbox()
 				output := s.succeeded(s.pipe(sample.manifest, "tolerate", addedEntry)).stdout
+				checkDryRun(c, d, namespace, decodeStream(t, output)[0])
+
+				rules, fields := sample.row.pinning()
+				s.write("rules.yaml", rules)
+				output = s.succeeded(s.pipe(output, "tolerate", "-c", "rules.yaml")).stdout
+				if got := strings.Count(output, pinnedKey); got != fields {
+					t.Errorf("want %d fields that choose nodes, got %d:\n%s", fields, got, output)
+				}
 				checkDryRun(c, d, namespace, decodeStream(t, output)[0])
 			})
 		}
@@ -167,7 +188,10 @@ func listsIn(object map[string]any) map[string]any {
 	return found
 }
 
-type sampleObject struct{ title, manifest string }
+type sampleObject struct {
+	title, manifest string
+	row             kindRow
+}
 
 // sampleObjects returns the least valid object for each row and served version. Where the table
 // lets a list be created, the object stops short of it, so that the blocks on the way are tested too.
@@ -189,7 +213,7 @@ func sampleObjects(t *testing.T, d definition, rows []kindRow) (samples []sample
 			object["metadata"] = map[string]string{"name": "gpu-cluster"}
 			manifest, err := yaml.Marshal(object)
 			must(t, err)
-			samples = append(samples, sampleObject{d.Spec.Names.Kind + "/" + version.Name + "/" + row.path, string(manifest)})
+			samples = append(samples, sampleObject{d.Spec.Names.Kind + "/" + version.Name + "/" + row.path, string(manifest), row})
 		}
 	}
 	return samples
