@@ -4,6 +4,7 @@ package compat
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -27,6 +28,9 @@ func promised(old, later any, freeWording bool) any {
 		kept := map[string]any{}
 		for key, value := range later {
 			oldValue, known := oldFields[key]
+			if key == "fix" && ruleIn(fieldOf(value)) == ruleIn(fieldOf(oldValue)) && value != "" {
+				value = oldValue
+			}
 			if known {
 				kept[key] = promised(oldValue, value, key == "message" || key == "warnings")
 			}
@@ -46,6 +50,15 @@ func promised(old, later any, freeWording bool) any {
 		}
 	}
 	return later
+}
+
+// ruleIn returns the YAML of a fix without its comments, or "" for a sentence.
+func ruleIn(fix string) string {
+	if !strings.HasPrefix(fix, "- ") {
+		return ""
+	}
+	rule, _, _ := strings.Cut(fix, "\n  #")
+	return rule
 }
 
 func TestReportsMayOnlyGainFields(t *testing.T) {

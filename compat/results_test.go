@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -50,7 +51,8 @@ func TestResults(t *testing.T) {
 			t.Fatalf("the corpus lacks %s", sampleInput)
 		}
 		nodes := readFile(t, release.dir, "examples", "placement", "nodes.yaml")
-		excuses := excusesFor(t, release, cases)
+		excuses, schema := excusesFor(t, release), readFile(t, release.dir, "functionconfig", "schema.json")
+		newFindings := findings(func(id string) bool { return !strings.Contains(schema, strconv.Quote(id)) })
 		for _, c := range cases {
 			t.Run(c.name(), func(t *testing.T) {
 				t.Parallel()
@@ -59,8 +61,8 @@ func TestResults(t *testing.T) {
 				if c.input.name == sampleInput && (old.Status != c.mode.status || old.Stdout == text) {
 					t.Fatalf("the mode does not do its job: the release exits with %d\n%s", old.Status, old.stderr)
 				}
-				difference := old.brokenBy(now)
-				if !excuses.cover(c, difference != "") && difference != "" {
+				old, now = newFindings(old, now)
+				if difference := excuses.difference(c, old, now); difference != "" {
 					t.Errorf("tolerate %s (-%s +now):\n%.3000s\n%.1000s", c.mode.args, release.name, difference, now.stderr)
 				}
 			})
