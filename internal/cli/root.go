@@ -59,7 +59,7 @@ Exit status: 0 done, 1 a gate failed, 2 bad input, rules or usage.`,
 }
 
 func (a *app) subcommands() []*cobra.Command {
-	return []*cobra.Command{a.explainCommand(), a.checkCommand(), a.impactCommand(), a.patchesCommand(), a.setupCommand(),
+	return []*cobra.Command{a.explainCommand(), a.checkCommand(), a.impactCommand(), a.patchesCommand(), a.policyCommand(), a.setupCommand(),
 		a.printCommand("schema", "Print the JSON Schema of the rules file", functionconfig.Schema()),
 		a.printCommand("version", "Print the version", "tolerate "+version()+"\n")}
 }

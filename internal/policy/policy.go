@@ -1,0 +1,149 @@
+// Package policy writes rules as a MutatingAdmissionPolicy, so that the API server
+// applies them to the hooks, Jobs and Pods that no rewrite can reach.
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sort"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/validate/content"
+
+	"github.com/tolerate-fn/tolerate/functionconfig"
+	"github.com/tolerate-fn/tolerate/internal/terminal"
+	"github.com/tolerate-fn/tolerate/internal/workload"
+)
+
+// Options says where a policy acts, and what it is called.
+type Options struct {
+	// Namespaces is empty for all but kube-system.
+	Namespaces []string
+	NamePrefix string
+	APIVersion string
+}
+
+// APIVersions lists the versions of the API, the default first.
+func APIVersions() []string { return []string{"v1", "v1beta1"} }
+
+func (o Options) validate() error {
+	const grammar = "use up to 63 lower-case letters, digits and '-', with a letter or digit at each end"
+	var errs []error
+	for _, namespace := range o.Namespaces {
+		if len(content.IsDNS1123Label(namespace)) > 0 {
+			errs = append(errs, fmt.Errorf("--namespace: %q is not a namespace; %s, and repeat the flag for each namespace", namespace, grammar))
+		}
+	}
+	if len(content.IsDNS1123Label(o.NamePrefix)) > 0 {
+		errs = append(errs, fmt.Errorf("--name-prefix: %q cannot start a name; %s", o.NamePrefix, grammar))
+	}
+	if !slices.Contains(APIVersions(), o.APIVersion) {
+		errs = append(errs, fmt.Errorf("--api-version: %q is not a choice here; use %s", o.APIVersion, terminal.Or(APIVersions())))
+	}
+	return errors.Join(errs...)
+}
+
+// An Export is a policy and its binding.
+type Export struct {
+	// YAML always holds the same two objects, so applying it replaces an earlier export whole.
+	YAML []byte
+	// Idle is set if no rule can pick anything that a policy acts on.
+	Idle bool
+}
+
+// New takes rules that functionconfig.Parse has read. It fails with the name of each rule whose effect no policy can have.
+func New(config *functionconfig.Config, options Options) (Export, error) {
+	options.Namespaces = slices.Compact(slices.Sorted(slices.Values(options.Namespaces)))
+	errs := []error{options.validate()}
+	var table workload.Table
+	for _, kind := range config.CustomKinds {
+		errs = append(errs, table.Set(kind.Group, kind.Kind, kind.Paths))
+	}
+	kinds := servedKinds(&table)
+	classes := classesOf(kinds, options.Namespaces)
+	var rules []rule
+	for i, source := range config.Rules {
+		r := newRule(source, i+1, classes)
+		rules, errs = append(rules, r), append(errs, r.refusal())
+	}
+	if err := errors.Join(errs...); err != nil {
+		return Export{}, err
+	}
+	conditions, b := matchConditions(&table), build(kinds, rules, config.Pools)
+	if b.overLimit(conditions) != nil {
+		upTo := func(i int) error { return build(kinds, rules[:i+1], config.Pools).overLimit(conditions) }
+		first := sort.Search(len(rules)-1, func(i int) bool { return upTo(i) != nil })
+		return Export{}, fmt.Errorf("%s cannot go into a policy: with it, %w; shorten the rules, or keep those that are only "+
+			"for the rewrite out of the policy with %s", rules[first], upTo(first), outOfScope)
+	}
+	idle := !slices.ContainsFunc(rules, func(r rule) bool { return len(r.reach) > 0 })
+	return Export{write(options, conditions, b), idle}, nil
+}
+
+// write needs no YAML encoder: names are checked, comments are made safe, and expressions are ASCII in literal blocks.
+func write(options Options, conditions []variable, b *builder) []byte {
+	var resources strings.Builder
+	for _, k := range b.kinds {
+		fmt.Fprintf(&resources, "\n      - {operations: [CREATE], apiGroups: [%q], apiVersions: [%s], resources: [%s]}", k.group, servedVersion, k.resource())
+	}
+	operator, namespaces := "In", options.Namespaces
+	if len(namespaces) == 0 {
+		operator, namespaces = "NotIn", []string{"kube-system"}
+	}
+	return []byte(fill(`
+# Written by tolerate admission-policy. To change it, change the rules and apply a new export. To remove it:
+#   kubectl delete mutatingadmissionpolicybinding,mutatingadmissionpolicy -l tolerate.fn/export=$prefix
+apiVersion: admissionregistration.k8s.io/$version
+kind: MutatingAdmissionPolicy
+metadata:
+  name: $prefix-scheduling
+  labels:
+    tolerate.fn/export: "$prefix"
+spec:
+  # If anything here fails, the object is created as it came.
+  failurePolicy: Ignore
+  reinvocationPolicy: Never
+  matchConstraints:
+    resourceRules:$resources
+  matchConditions:$conditions
+  variables:$variables
+  mutations:
+    - patchType: JSONPatch
+      jsonPatch:
+        expression: $patch
+---
+apiVersion: admissionregistration.k8s.io/$version
+kind: MutatingAdmissionPolicyBinding
+metadata:
+  name: $prefix-scheduling
+  labels:
+    tolerate.fn/export: "$prefix"
+spec:
+  policyName: $prefix-scheduling
+  matchResources:
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: $operator, values: $namespaces}`,
+		"$prefix", options.NamePrefix, "$version", options.APIVersion, "$resources", resources.String(),
+		"$conditions", writeVariables(conditions), "$variables", writeVariables(b.variables), "$patch", block(b.patch, "          "),
+		"$operator", operator, "$namespaces", texts(namespaces)) + "\n")
+}
+
+func writeVariables(variables []variable) string {
+	var text strings.Builder
+	for i, v := range variables {
+		if i > 0 && len(v.comments) > 0 {
+			text.WriteString("\n")
+		}
+		for _, comment := range v.comments {
+			text.WriteString("\n    # " + terminal.Safe(comment))
+		}
+		text.WriteString("\n    - name: " + v.name + "\n      expression: " + block(v.expression, "        "))
+	}
+	return text.String()
+}
+
+func block(expression, indent string) string {
+	return "|-" + strings.ReplaceAll("\n"+expression, "\n", "\n"+indent)
+}

@@ -1,0 +1,102 @@
+package policy
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tolerate-fn/tolerate/internal/workload"
+	"github.com/tolerate-fn/tolerate/internal/yamlnode"
+)
+
+// A kind is a built-in kind, as a cluster serves it.
+type kind struct {
+	group, name string
+	// list leads to its tolerations.
+	list yamlnode.Path
+}
+
+const servedVersion = "v1"
+
+// servedKinds leaves out a kind that customKinds says to leave alone.
+func servedKinds(table *workload.Table) []kind {
+	var kinds []kind
+	for _, group := range []string{"", "apps", "batch"} {
+		for _, name := range workload.BuiltInKinds() {
+			if row := table.BuiltInRow(group, name); row != nil {
+				kinds = append(kinds, kind{group, name, row.Pattern.Exact()})
+			}
+		}
+	}
+	return kinds
+}
+
+func (k kind) resource() string { return strings.ToLower(k.name) + "s" }
+
+// madeAtRunTime reports whether operators and applications make this kind, so that it is in scope without being a hook.
+func (k kind) madeAtRunTime() bool { return k.name == "Pod" || k.name == "Job" }
+
+// pod lists the fields that lead to what has the pod's metadata and spec.
+func (k kind) pod() []string {
+	return each(k.list[:len(k.list)-2], func(step yamlnode.Step) string { return step.Key })
+}
+
+// hookWords is the words of an object's hook annotations, in lower case.
+const hookWords = `['helm.sh/hook', 'argocd.argoproj.io/hook']
+  .map(name, object.metadata.?annotations[?name].orValue('')).join(',').lowerAscii().split(',')
+  .map(word, word.trim() == 'test-success' ? 'test' : word.trim())`
+
+// isHook follows hookWords. Argo CD's Skip makes no hook.
+const isHook = `.exists(word, !(word in ['', 'skip']))`
+
+// matchConditions says which objects are the policy's. They cannot read variables.
+func matchConditions(table *workload.Table) []variable {
+	kinds := table.Kinds()
+	kinds[""] = append(kinds[""], "Node")
+	groups := each(slices.Sorted(maps.Keys(kinds)), func(group string) string { return quote(group) + ": " + texts(kinds[group]) })
+	return []variable{{
+		name:     "hook-or-made-at-run-time",
+		comments: []string{"What kubectl apply, Helm, Argo CD or Flux owns is left to the rewrite, since its next apply would be refused."},
+		expression: hookWords + "\n  " + isHook + ` ||
+request.kind.kind in ['Pod', 'Job'] &&
+!object.metadata.?managedFields.orValue([]).exists(manager, manager.?operation.orValue('') == 'Apply') &&
+!object.metadata.?annotations.orValue({}).exists(name, name in [
+  'kubectl.kubernetes.io/last-applied-configuration', 'meta.helm.sh/release-name', 'argocd.argoproj.io/tracking-id']) &&
+!object.metadata.?labels.orValue({}).exists(name, name in [
+  'argocd.argoproj.io/instance', 'kustomize.toolkit.fluxcd.io/name', 'helm.toolkit.fluxcd.io/name'])`,
+	}, {
+		name:     "no-known-controller",
+		comments: []string{"The rewrite reaches these controllers' own templates, and they would fight a change to what they make."},
+		expression: fill(`
+!object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false) && owner.kind in $kinds[?(owner.apiVersion.contains('/') ? owner.apiVersion.split('/')[0] : '')].orValue([]))`,
+			"$kinds", lines("{}", groups)),
+	}, {
+		name:       "no-local-config",
+		expression: `object.metadata.?annotations[?'config.kubernetes.io/local-config'].orValue('false') == 'false'`,
+	}}
+}
+
+// readObject defines what selectors and actions read of an object.
+func (p *program) readObject(kinds []kind) {
+	var pod, pointer string
+	for _, k := range kinds {
+		if path := k.pod(); !slices.Equal(path, []string{"spec", "template"}) {
+			test := "variables.kind == " + quote(k.name) + " ? "
+			pod += test + strings.Join(append([]string{"object"}, path...), ".") + " :\n"
+			pointer += test + quote("/"+strings.Join(append(path, "spec"), "/")) + " :\n"
+		}
+	}
+	p.comment("The object.")
+	p.define("kind", "request.kind.kind")
+	p.define("name", "object.metadata.?name.orValue(object.metadata.?generateName.orValue(''))")
+	p.define("labels", "object.metadata.?labels.orValue({})")
+	p.define("annotations", "object.metadata.?annotations.orValue({})")
+	p.define("hooks", hookWords)
+	p.define("isHook", "variables.hooks"+isHook)
+	p.define("pod", pod+"object.spec.template")
+	p.define("pointer", pointer+"'/spec/template/spec'")
+	p.define("podLabels", "variables.pod.?metadata.?labels.orValue({})")
+	p.define("resources", `(variables.pod.spec.?containers.orValue([]) + variables.pod.spec.?initContainers.orValue([]))
+  .map(c, (c.?resources.?requests.orValue({}).map(name, name) + c.?resources.?limits.orValue({}).map(name, name)).join(','))
+  .join(',').split(',')`)
+}

@@ -1,0 +1,42 @@
+package workload
+
+import (
+	"slices"
+	"strings"
+)
+
+// Kinds returns the kinds that the table has, built-in ones included, sorted under their groups.
+func (t *Table) Kinds() map[string][]string {
+	kinds := map[string][]string{}
+	add := func(group, kind string) {
+		if at, found := slices.BinarySearch(kinds[group], kind); !found {
+			kinds[group] = slices.Insert(kinds[group], at, kind)
+		}
+	}
+	for _, builtIn := range builtIns {
+		for _, group := range builtIn.groups {
+			add(group, builtIn.kind)
+		}
+	}
+	_, body, _ := strings.Cut(customResources, "\n")
+	for line := range strings.Lines(body) {
+		cells := strings.SplitN(line, "\t", 3)
+		for kind := range strings.SplitSeq(cells[1], ",") {
+			name, _, _ := strings.Cut(kind, "@")
+			add(cells[0], name)
+		}
+	}
+	for key := range t.custom {
+		add(key.group, key.kind)
+	}
+	return kinds
+}
+
+// BuiltInRow returns the row of a built-in kind's pod spec. It is nil if the rules have taken that away.
+func (t *Table) BuiltInRow(group, kind string) *Row {
+	rows, _ := t.rows(group, kind)
+	if at := slices.IndexFunc(rows, func(row *Row) bool { return row.BuiltIn }); at >= 0 {
+		return rows[at]
+	}
+	return nil
+}
