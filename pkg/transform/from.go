@@ -96,7 +96,7 @@ func (p *pass) checkCopy(asker action, selectors anyOf, source *subject, copied 
 		return fmt.Errorf("`%s` would copy an invalid node selector or affinity of %s (%s); mend it in an earlier rule", asker, source.Object, cmp.Or(copied.Selection.Malformed, fmt.Sprint(flaw)))
 	}
 	if !copied.Selection.Possible() {
-		return fmt.Errorf("`%s` would copy what no node could meet from %s [%s]; `unpin` a label of that in an earlier rule, or `exclude` the workload", asker, source.Object, copied.Selection)
+		return fmt.Errorf("`%s` would copy what no node could meet from %s [%s]; mend that manifest, or `unpin` any label at fault in an earlier rule", asker, source.Object, copied.Selection)
 	}
 	return nil
 }

@@ -38,7 +38,7 @@ func (s *subject) warnings() []Warning {
 	case selection.Flaw() != nil:
 		say(check.InvalidNodeSelector, "the API server will refuse its node selector or affinity: "+selection.Flaw().Error())
 	case !selection.Possible():
-		say("", "its pods fit no node, because none could meet ["+selection.String()+"]; mend the manifest, or `unpin` a label")
+		say("", "its pods fit no node, because none could meet ["+selection.String()+"]; mend the manifest, or `unpin` any label at fault")
 	}
 	if s.Patch != nil && s.Patch.Unpins && len(s.placedBy) > 0 {
 		say("", "this patch deletes its base's node selector or affinity, and with it what the rules put there; run them on the output of `kustomize build`")
