@@ -33,6 +33,8 @@ type fault struct {
 	fix     Fix
 	path    yamlnode.Path
 	line    int
+	// selects holds the labels that its fix also gives the pod, where a rule safely can.
+	selects map[string]string
 	// unsure makes an error a warning, since it depends on something that cannot be seen.
 	unsure bool
 }
@@ -48,7 +50,9 @@ type Input struct {
 	effective []workload.Effective
 	classes   map[string]workload.Scheduling
 	names     namer
-	releases  map[release]*shared
+	// peers holds the ordinary workloads of each release, and releases what they share with a hook.
+	peers    map[release][]int
+	releases map[release]*shared
 }
 
 // NewInput takes what the RuntimeClasses among the objects add to pods, by their names.
@@ -65,6 +69,7 @@ func NewInput(subjects []Subject, classes map[string]workload.Scheduling) *Input
 			in.Pods[i] = placement.PodOf(w, in.effective[i], classes)
 		}
 	}
+	in.observe()
 	return in
 }
 
@@ -80,6 +85,8 @@ type Result struct {
 	placer  *placement.Placer
 	// ofFit holds the faults of each definition, since pods that are alike share a fit, and its tests go through all nodes.
 	ofFit map[*placement.Fit][][]fault
+	// ofExpectation does the same for what an `expect` finds.
+	ofExpectation map[expectationOn]*breach
 }
 
 // trial is a subject with what the tests need to know of the rest of the run.
@@ -100,7 +107,7 @@ func (r *Result) trial(i int) trial {
 
 // Judge tests every subject. With a nil cluster, it leaves placement out.
 func (in *Input) Judge(cluster *placement.Cluster) *Result {
-	r := &Result{Fits: make([]*placement.Fit, len(in.Subjects)), input: in, cluster: cluster, ofFit: map[*placement.Fit][][]fault{}}
+	r := &Result{Fits: make([]*placement.Fit, len(in.Subjects)), input: in, cluster: cluster, ofFit: map[*placement.Fit][][]fault{}, ofExpectation: map[expectationOn]*breach{}}
 	if cluster != nil {
 		r.placer = cluster.Placer()
 	}
@@ -119,7 +126,6 @@ func (in *Input) Judge(cluster *placement.Cluster) *Result {
 
 func (t trial) findings() []Finding {
 	var findings []Finding
-	mended := t.result.input.effective[t.index].Scheduling
 	for d, definition := range Definitions {
 		var faults []fault
 		if t.fit != nil {
@@ -129,19 +135,17 @@ func (t trial) findings() []Finding {
 			faults = append(faults[:len(faults):len(faults)], definition.ofWorkload(t)...)
 		}
 		for _, fault := range faults {
-			finding := t.finding(definition, fault)
-			// People paste the fixes of all errors and warnings, so each is tried on top of those before it.
-			after := t.spareLastNode(&finding.Fix, mended)
-			if finding.Severity != Info {
-				mended = after
-			}
-			findings = append(findings, finding)
+			findings = append(findings, t.finding(definition, fault))
 		}
 	}
+	t.reconcile(findings)
 	return findings
 }
 
 func (t trial) finding(definition Definition, fault fault) Finding {
+	if fault.selects != nil {
+		fault.fix = t.selecting(fault.fix, fault.selects)
+	}
 	finding := Finding{definition.ID, definition.Severity, t.Workload.Object, t.Workload.Path, fault.message, fault.fix, t.index}
 	finding.Object.Line, finding.Fix.target = cmp.Or(fault.line, t.Workload.Line), t.result.input.names.target(t.Workload)
 	switch {
@@ -163,25 +167,6 @@ func (r *Result) faultsOf(fit *placement.Fit) [][]fault {
 		})
 	}
 	return r.ofFit[fit]
-}
-
-// spareLastNode turns a fix into advice if the pod would fit no node after it. It returns the scheduling after what is left of the fix.
-func (t trial) spareLastNode(fix *Fix, before workload.Scheduling) workload.Scheduling {
-	after := fix.applied(before)
-	if t.fit == nil || !fix.mayNarrow() {
-		return after
-	}
-	fits := func(scheduling workload.Scheduling) bool {
-		given := t.result.input.effective[t.index]
-		given.Scheduling = scheduling
-		pod := placement.PodOf(t.Workload, given, t.result.input.classes)
-		return pod == nil || t.result.placer.Place(pod).Anywhere()
-	}
-	if fits(after) || !fits(before) {
-		return after
-	}
-	*fix = Fix{advice: "no rule is given, since `" + fix.summary() + "` would leave it no node; first let it onto the nodes that it should run on"}
-	return before
 }
 
 // InObject returns the findings that need an object's nodes, and none of the other objects.

@@ -32,6 +32,13 @@ func inRelease(name, manifests string) string {
 	return strings.ReplaceAll(manifests, "metadata: {", "metadata: {labels: {app.kubernetes.io/instance: "+name+"}, ")
 }
 
+// podOfApp is a live Pod of the StatefulSet app.
+func podOfApp(phase, podSpec string) string {
+	return fmt.Sprintf(`---
+{apiVersion: v1, kind: Pod, metadata: {name: app-%s, ownerReferences: [{apiVersion: apps/v1, kind: StatefulSet, name: app, controller: true}]}, spec: {%s}, status: {phase: %[1]s}}
+`, phase, podSpec)
+}
+
 func apart(replicas int) string {
 	return fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {replicas: %d, template: {metadata: {labels: {app: a}}, spec: {affinity: {podAntiAffinity: {
 requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: a}}}]}}}}}}`, replicas)
@@ -127,6 +134,70 @@ func scenarios() []scenario {
 			nodes: []string{linux + "=windows w:NoSchedule", "kubernetes.io/arch=arm64:NoSchedule", "nvidia.com/gpu:NoSchedule", "CriticalAddonsOnly:NoSchedule", "a:NoSchedule b:NoSchedule"},
 		},
 		{name: "one taint on two OSes", manifests: object("Deployment", "app", ""), nodes: []string{linux + "=windows a:NoSchedule", linux + "=linux a:NoSchedule"}, want: nowhere, says: "nodeSelector: {kubernetes.io/os: linux}"},
+		{
+			name: "a node with GPUs is for them", manifests: object("Deployment", "app", ""), want: nowhere, says: "add: [b:NoSchedule]",
+			nodes: []string{"a:NoSchedule has/nvidia.com/gpu", "b:NoSchedule"},
+		},
+		{
+			name: "all nodes are Arm", manifests: object("Deployment", "app", ""), want: nowhere, says: "add: [b:NoSchedule]\n  # this opens nodes such as n2; or",
+			nodes: []string{"kubernetes.io/arch=arm64 CriticalAddonsOnly:NoSchedule", "kubernetes.io/arch=arm64 b:NoSchedule"},
+		},
+		{
+			name: "the Arm pools differ", manifests: object("Deployment", "app", ""), want: nowhere, says: "add: [b:NoSchedule]",
+			nodes: []string{"kubernetes.io/arch=arm64 CriticalAddonsOnly:NoSchedule", "kubernetes.io/arch=arm64 b:NoSchedule", "kubernetes.io/arch=amd64 cordoned"},
+		},
+		{
+			name: "a hook's fix would open Windows", manifests: object("Deployment", "web", "os: {name: linux}, tolerations: [{key: a}]") + object("Hook", "migrate", ""),
+			nodes: []string{linux + "=linux", linux + "=windows a:NoSchedule"}, want: lacks, says: "nodeSelector: {kubernetes.io/os: linux}",
+		},
+		{
+			name: "a Windows release's hook", manifests: object("Deployment", "web", "nodeSelector: {kubernetes.io/os: windows}") + object("Hook", "migrate", ""),
+			nodes: []string{linux + "=linux", linux + "=windows"}, want: []string{"hook-lacks-node-selector warning", "wrong-os warning"},
+			says: "Windows ones: 1 node (n2)\n- match: {kind: Job, name: migrate, hook: any}\n  nodeSelector: {kubernetes.io/os: windows}",
+		},
+		{
+			name: "an unseen RuntimeClass may pick the OS", manifests: object("Deployment", "app", "runtimeClassName: win"),
+			nodes: []string{linux + "=linux", linux + "=windows"}, want: []string{"wrong-os warning"}, says: "no rule can safely",
+		},
+		{
+			name: "a mended entry opens its own pool", manifests: tolerating("Deployment", "{key: gpu, effect: NoSchedul}"), nodes: []string{"a:NoSchedule", "gpu:NoSchedule"},
+			want: []string{invalid[0], nowhere[0]}, says: "by taint gpu:NoSchedule\n- match: {kind: Deployment, name: app}\n  replace:",
+		},
+		{
+			name: "the blanket is half of its way in", manifests: tolerating("Deployment", "{operator: Exists, effect: NoSchedule}"), nodes: []string{"a:NoSchedule b:NoExecute"},
+			want: []string{everything[0], everything[2], nowhere[0]}, says: "would leave it no node",
+		},
+		{
+			name: "GPU taint beside another", manifests: object("Deployment", "app", gpu), nodes: []string{"nvidia.com/gpu=x:NoSchedule a:NoSchedule"},
+			want: nowhere, says: "add: [a:NoSchedule, nvidia.com/gpu:NoSchedule]",
+		},
+		{
+			name: "its running Pod was given a toleration", manifests: object("StatefulSet", "app", "") + podOfApp("Running", "nodeName: n1, tolerations: [{key: a}]"),
+			nodes: []string{"a:NoSchedule"}, want: []string{"unschedulable warning"}, says: "as for those that run",
+		},
+		{name: "its running Pod was given none", manifests: object("StatefulSet", "app", "") + podOfApp("Running", "nodeName: n1"), nodes: []string{"a:NoSchedule"}, want: nowhere},
+		{
+			name: "its template lost a toleration", manifests: object("StatefulSet", "app", "") + podOfApp("Running", "nodeName: n1, tolerations: [{key: a}]") + podOfApp("Pending", ""),
+			nodes: []string{"a:NoSchedule"}, want: nowhere, says: "match: {kind: StatefulSet, name: app}",
+		},
+		{
+			name: "its Pod shows that the GPU taint is not tolerated", manifests: object("StatefulSet", "app", gpu) + podOfApp("Pending", gpu),
+			nodes: []string{"nvidia.com/gpu:NoSchedule"}, want: nowhere,
+		},
+		{
+			name: "the blanket is a running Pod's only way in", manifests: podOfApp("Running", "nodeName: n1, tolerations: [{operator: Exists, effect: NoSchedule}]"),
+			nodes: []string{"a:NoSchedule"}, want: []string{everything[0], everything[2]}, says: "would leave it no node",
+		},
+		{
+			name: "taints leave only Windows", manifests: object("Deployment", "app", ""), nodes: []string{linux + "=windows", linux + "=linux a:NoSchedule"},
+			want: []string{"wrong-os warning"}, says: "add: [a:NoSchedule]\n  nodeSelector: {kubernetes.io/os: linux}",
+		},
+		{name: "it selects the Windows pool", manifests: object("Deployment", "app", "nodeSelector: {pool: w}"), nodes: []string{linux + "=windows pool=w", linux + "=linux a:NoSchedule"}},
+		{name: "it tolerates the Windows pool", manifests: tolerating("Deployment", "{key: w}"), nodes: []string{linux + "=windows w:NoSchedule", linux + "=linux a:NoSchedule"}},
+		{
+			name: "a cordon that it tolerates", manifests: tolerating("Pod", "{key: node.kubernetes.io/unschedulable}"), nodes: []string{"a:NoSchedule cordoned", "b:NoSchedule c:NoSchedule"},
+			want: nowhere, says: "add: [b:NoSchedule, c:NoSchedule]",
+		},
 		{name: "only Windows", manifests: object("Deployment", "app", ""), nodes: []string{linux + "=windows a:NoSchedule"}, want: nowhere, says: "add a Linux node"},
 		{name: "GPU taint", manifests: object("Deployment", "app", gpu), nodes: []string{"nvidia.com/gpu=x:NoSchedule"}, want: []string{"unschedulable warning"}, says: "add: [nvidia.com/gpu:NoSchedule]"},
 		{name: "no GPU", manifests: object("Deployment", "app", gpu), nodes: []string{"has/cpu"}, want: []string{"unschedulable warning"}, says: "device plugin"},

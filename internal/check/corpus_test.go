@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/tolerate-fn/tolerate/internal/check"
+	"github.com/tolerate-fn/tolerate/internal/pipeline"
 	"github.com/tolerate-fn/tolerate/pkg/transform"
 )
 
@@ -66,6 +67,40 @@ func TestCorpusWarnsOfTheseAlone(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("errors and warnings (-want +got):\n%s", diff)
+	}
+}
+
+func TestCorpusReleasesAreJudgedEachByItself(t *testing.T) {
+	releases := corpus(t)
+	findings := func(names ...string) (found []string) {
+		manifests := ""
+		for _, name := range names {
+			manifests += "\n---\n" + releases[name]
+		}
+		// The hook has no instance label, so it takes the whole pipeline, which reads the charts' names.
+		run, err := pipeline.Open(pipeline.Request{Stdin: strings.NewReader(manifests), Options: transform.Options{Findings: true}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		plan, err := run.Plan()
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, finding := range plan.Findings {
+			found = append(found, finding.ID+" "+finding.Object.Name+": "+finding.Message)
+		}
+		return found
+	}
+	alone := append(findings("aws-ebs-csi-driver"), findings("keda")...)
+	if diff := cmp.Diff(alone, findings("aws-ebs-csi-driver", "keda")); diff != "" || !strings.Contains(strings.Join(alone, "\n"), "hook-lacks-tolerations") {
+		t.Errorf("findings (-alone +together), which must have that of the hook:\n%s", diff)
+	}
+}
+
+func TestCorpusRulesClearTheirFindingsAndDoNoHarm(t *testing.T) {
+	cluster := nodes(t, "kubernetes.io/os=linux kubernetes.io/arch=amd64 a:NoSchedule b:NoExecute", "kubernetes.io/os=windows a:NoSchedule b:NoExecute", "kubernetes.io/os=linux cordoned")
+	for name, manifests := range corpus(t) {
+		t.Run(name, func(t *testing.T) { tryRules(t, manifests, cluster) })
 	}
 }
 

@@ -29,7 +29,7 @@ func (r *Result) Hold(subject int, e Expectation) []Finding {
 	definition := Definitions[slices.Index(IDs(), UnexpectedPlacement)]
 	return convert(definition.ofExpectation(t, e), func(f fault) Finding {
 		finding := t.finding(definition, f)
-		t.spareLastNode(&finding.Fix, r.input.effective[subject].Scheduling)
+		t.spareLastNode(&finding.Fix, t.effective(), Fix{})
 		return finding
 	})
 }
@@ -39,8 +39,9 @@ func unexpected(t trial, e Expectation) []fault {
 	if e.OnAll {
 		expected = "it must run on all of " + terminal.Safe(e.Text)
 	}
+	b := t.result.breachOf(e, t.fit)
 	switch {
-	case !slices.ContainsFunc(t.result.cluster.Sites, func(site *placement.Site) bool { return site.Has(e.Nodes) }):
+	case b.noSuchNode:
 		return found(expected+", but there is no such node", Fix{advice: "mend the selector, or give the nodes or the NodePool that it is for"})
 	case t.fit == nil:
 		return []fault{{message: expected + ", but where it can run is not known", unsure: true,
@@ -48,7 +49,6 @@ func unexpected(t trial, e Expectation) []fault {
 	case !e.OnAll && !t.fit.Anywhere():
 		return []fault{{message: expected + ", but it can run on no node", unsure: t.pod.Unsure, fix: Fix{advice: "let it onto those nodes, with `runOn` for example"}}}
 	}
-	certain, doubtful := e.breaches(t.fit)
 	fix := Fix{conditions: e.Nodes}
 	verb := ", but it can also run on "
 	switch {
@@ -58,12 +58,38 @@ func unexpected(t trial, e Expectation) []fault {
 		fix = Fix{advice: "keep it to those nodes, with `runOn` for example"}
 	}
 	switch {
-	case certain != nil:
-		return found(expected+verb+describeSites(certain), fix)
-	case doubtful != nil:
-		return []fault{{message: expected + ", but that rests on what cannot be seen here, for " + describeSites(doubtful), fix: fix, unsure: true}}
+	case b.certain != "":
+		return found(expected+verb+b.certain, fix)
+	case b.doubtful != "":
+		return []fault{{message: expected + ", but that rests on what cannot be seen here, for " + b.doubtful, fix: fix, unsure: true}}
 	}
 	return nil
+}
+
+// expectationOn is an expectation of the pods with one fit, which may be nil.
+type expectationOn struct {
+	text  string
+	onAll bool
+	fit   *placement.Fit
+}
+
+// breach describes the sites on which an expectation fails, and those on which it may.
+type breach struct {
+	noSuchNode        bool
+	certain, doubtful string
+}
+
+func (r *Result) breachOf(e Expectation, fit *placement.Fit) *breach {
+	key := expectationOn{e.Text, e.OnAll, fit}
+	switch {
+	case r.ofExpectation[key] != nil:
+	case fit == nil:
+		r.ofExpectation[key] = &breach{noSuchNode: !slices.ContainsFunc(r.cluster.Sites, func(site *placement.Site) bool { return site.Has(e.Nodes) })}
+	default:
+		certain, doubtful := e.breaches(fit)
+		r.ofExpectation[key] = &breach{r.breachOf(e, nil).noSuchNode, describeSites(certain), describeSites(doubtful)}
+	}
+	return r.ofExpectation[key]
 }
 
 // breaches returns the sites on which the expectation fails, and those on which it may.
@@ -72,11 +98,12 @@ func (e Expectation) breaches(fit *placement.Fit) (certain, doubtful []*placemen
 		// concerned is whether the expectation says anything of the site, and broken whether it fails there.
 		var concerned, broken bool
 		switch {
+		case !e.OnAll && !standing.Fits() && !standing.Uncertain:
 		case e.OnAll:
 			concerned = site.Has(e.Nodes)
-			broken = !standing.Fits() || site.Space != nil && !site.Space.All(fit.Selection, e.Nodes)
+			broken = !standing.Fits() || site.Space != nil && !site.Space.All(fit.Picks(), e.Nodes)
 		case site.Space != nil:
-			concerned, broken = !site.Space.Only(fit.Selection, e.Nodes), standing.Fits()
+			concerned, broken = !site.Space.Only(fit.Picks(), e.Nodes), standing.Fits()
 		default:
 			concerned, broken = !site.Has(e.Nodes), standing.Fits()
 		}

@@ -13,34 +13,47 @@ import (
 	"github.com/tolerate-fn/tolerate/pkg/transform"
 )
 
+const rulesHeader = "apiVersion: tolerate.fn/v1\nkind: TolerationRules\nspec:\n"
+
 // planWith pastes the finding's fix, if it has one, into a rules file, and runs that.
 func planWith(t testing.TB, finding transform.Finding, roots []*yaml.Node, options transform.Options) *transform.Plan {
 	t.Helper()
-	fix := finding.Fix
-	must := func(err error) {
-		if err != nil {
-			t.Fatalf("%v\nwith the fix:\n%s", err, fix)
-		}
+	var rules string
+	if finding.Fix != "" {
+		rules = fmt.Sprintf("%s  %s:\n    %s\n", rulesHeader, strings.TrimPrefix(finding.FixSection, "spec."), strings.ReplaceAll(finding.Fix, "\n", "\n    "))
 	}
+	return planWithRules(t, rules, roots, options)
+}
+
+func planWithRules(t testing.TB, rules string, roots []*yaml.Node, options transform.Options) *transform.Plan {
+	t.Helper()
+	plan, err := tryPlan(rules, roots, options)
+	if err != nil {
+		t.Fatalf("%v\nwith the rules:\n%s", err, rules)
+	}
+	return plan
+}
+
+// tryPlan takes "" for no rules file.
+func tryPlan(rules string, roots []*yaml.Node, options transform.Options) (_ *transform.Plan, err error) {
 	config := &functionconfig.Config{}
-	var err error
-	if fix != "" {
-		rules := fmt.Sprintf("apiVersion: tolerate.fn/v1\nkind: TolerationRules\nspec:\n  %s:\n    %s\n",
-			strings.TrimPrefix(finding.FixSection, "spec."), strings.ReplaceAll(fix, "\n", "\n    "))
-		config, err = functionconfig.Parse(functionconfig.File("rules.yaml", []byte(rules)))
-		must(err)
+	if rules != "" {
+		if config, err = functionconfig.Parse(functionconfig.File("rules.yaml", []byte(rules))); err != nil {
+			return nil, err
+		}
 	}
 	options.Findings = true
 	transformer, err := transform.New(config, options)
-	must(err)
+	if err != nil {
+		return nil, err
+	}
 	documents := make([]*transform.Document, len(roots))
 	for i, root := range roots {
-		documents[i], err = transformer.Read(root, transform.Origin{File: "in.yaml"})
-		must(err)
+		if documents[i], err = transformer.Read(root, transform.Origin{File: "in.yaml"}); err != nil {
+			return nil, err
+		}
 	}
-	plan, err := transformer.Plan(documents)
-	must(err)
-	return plan
+	return transformer.Plan(documents)
 }
 
 // sameObject leaves the line out, since a stray field has its own.

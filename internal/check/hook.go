@@ -36,17 +36,32 @@ type shared struct {
 	labels      map[string]string
 }
 
+// peersOf returns the scheduling of a release's ordinary workloads, in the order of the input.
+func (in *Input) peersOf(own release) []workload.Scheduling {
+	if in.peers == nil {
+		in.peers = map[release][]int{}
+		for i, s := range in.Subjects {
+			if w := s.Workload; in.Pods[i] != nil && w.Hooks == nil && !w.Skipped && !w.OnEachNode() && w.Pod.Controller == nil {
+				in.peers[releaseOf(w)] = append(in.peers[releaseOf(w)], i)
+			}
+		}
+	}
+	var peers []int
+	for other, subjects := range in.peers {
+		if own.holds(other) {
+			peers = append(peers, subjects...)
+		}
+	}
+	slices.Sort(peers)
+	return convert(peers, func(i int) workload.Scheduling { return in.Subjects[i].Scheduling })
+}
+
 func (in *Input) sharedWith(hook *workload.Workload) *shared {
 	own := releaseOf(hook)
 	if in.releases[own] != nil {
 		return in.releases[own]
 	}
-	var peers []workload.Scheduling
-	for i, s := range in.Subjects {
-		if w := s.Workload; in.Pods[i] != nil && w.Hooks == nil && !w.Skipped && !w.OnEachNode() && w.Pod.Controller == nil && own.holds(releaseOf(w)) {
-			peers = append(peers, s.Scheduling)
-		}
-	}
+	peers := in.peersOf(own)
 	all, tried := &shared{labels: map[string]string{}}, map[corev1.Toleration]bool{}
 	for _, peer := range peers {
 		for _, entry := range peer.Tolerations {
@@ -112,5 +127,5 @@ func hookLacksSelector(t trial) []fault {
 	}
 	labels := convert(slices.Sorted(maps.Keys(missing)), func(key string) string { return key + "=" + missing[key] })
 	return found("the hook may land on a node that cannot run it, and block "+t.blocked()+", since it lacks what all ordinary workloads of its release select: "+
-		terminal.Safe(strings.Join(labels, ", ")), t.selecting(missing))
+		terminal.Safe(strings.Join(labels, ", ")), t.selecting(Fix{}, missing))
 }

@@ -33,6 +33,12 @@ func retimed(list []toleration.Entry, taint corev1.Taint, seconds *int64) tolera
 	if at := slices.IndexFunc(list, func(own toleration.Entry) bool { return own.Tolerates(taint) }); at >= 0 && list[at].Key == taint.Key {
 		entry.Operator, entry.Value = list[at].Operator, list[at].Value
 	}
+	// Another fix may move a later and narrower entry forward.
+	if slices.ContainsFunc(list, func(own toleration.Entry) bool {
+		return own.Tolerates(taint) && (own.Operator == "" || own.Operator == corev1.TolerationOpEqual) && own.TolerationSeconds != nil
+	}) && entry.Operator == corev1.TolerationOpExists {
+		entry.Operator, entry.Value = corev1.TolerationOpEqual, taint.Value
+	}
 	entry.TolerationSeconds = seconds
 	return entry
 }

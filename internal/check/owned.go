@@ -37,16 +37,20 @@ func (in *Input) fold(all []Finding) []Finding {
 	isOwn := func(f Finding) bool {
 		return in.Owners[f.Subject] == f.Subject && !isGenerated(in.Subjects[f.Subject].Workload)
 	}
-	findings, said := filter(all, isOwn), map[topic]bool{}
+	findings, places := filter(all, isOwn), map[topic]int{}
 	if len(findings) == len(all) {
 		return findings
 	}
-	for _, f := range findings {
-		said[about(f)] = true
+	for i, f := range findings {
+		places[about(f)] = i
 	}
 	for _, f := range all {
-		if !said[about(f)] {
-			findings, said[about(f)] = append(findings, in.onOwner(f)), true
+		switch at, said := places[about(f)]; {
+		case !said:
+			places[about(f)], findings = len(findings), append(findings, in.onOwner(f))
+		// A Pod that is stuck settles what its template leaves in doubt.
+		case f.Severity == Error && findings[at].Severity != Error && !isOwn(f):
+			findings[at] = in.onOwner(f)
 		}
 	}
 	slices.SortStableFunc(findings, func(a, b Finding) int { return a.Subject - b.Subject })

@@ -16,6 +16,9 @@ import (
 
 // sitesWhere returns the sites on which the pod's standing passes a test.
 func sitesWhere(fit *placement.Fit, test func(placement.Standing) bool) []*placement.Site {
+	if fit.Count(test) == 0 {
+		return nil
+	}
 	var sites []*placement.Site
 	for site, standing := range fit.Standings {
 		if test(standing) {
@@ -65,10 +68,10 @@ func eviction(pod *placement.Pod, sites []*placement.Site, opening string) []fau
 	var taints []corev1.Taint
 	for _, site := range sites {
 		taints = append(taints, filter(site.Taints, func(taint corev1.Taint) bool {
-			return !slices.Contains(taints, taint) && toleration.EvictedAfter(pod.Tolerations, taint) != nil
+			return !slices.Contains(taints, taint) && pod.EvictedAfter(taint) != nil
 		})...)
 	}
-	after := func(taint corev1.Taint) int64 { return *toleration.EvictedAfter(pod.Tolerations, taint) }
+	after := func(taint corev1.Taint) int64 { return *pod.EvictedAfter(taint) }
 	slices.SortStableFunc(taints, func(a, b corev1.Taint) int { return cmp.Compare(after(a), after(b)) })
 	cure, causes := Fix{action: add}, toleration.FormatTaints(taints)
 	for i, taint := range taints {
@@ -83,33 +86,52 @@ func eviction(pod *placement.Pod, sites []*placement.Site, opening string) []fau
 	return found(opening+terminal.Abridge(causes, mostTaints, "; "), cure)
 }
 
-func wrongOS(t trial) []fault {
-	if t.fit == nil || t.pod.NamesOS() || !t.fit.Cluster.HasWindows {
+// sitesRunning returns the sites with an OS that the pod fits.
+func sitesRunning(fit *placement.Fit, os corev1.OSName) []*placement.Site {
+	wanted := nodeselect.HavingLabels(map[string]string{corev1.LabelOSStable: string(os)})
+	return filter(sitesWhere(fit, placement.Standing.Fits), func(site *placement.Site) bool {
+		return site.OS() == string(os) || site.Space != nil && site.Has(wanted)
+	})
+}
+
+func wrongOS(fit *placement.Fit) []fault {
+	if !fit.Cluster.HasWindows || fit.NamesOS() {
 		return nil
 	}
-	sites := sitesWhere(t.fit, placement.Standing.Fits)
-	running := func(os corev1.OSName) []*placement.Site {
-		wanted := nodeselect.HavingLabels(map[string]string{corev1.LabelOSStable: string(os)})
-		return filter(sites, func(site *placement.Site) bool {
-			return site.OS() == string(os) || site.Space != nil && site.Has(wanted)
-		})
+	windows := sitesRunning(fit, corev1.Windows)
+	switch {
+	case windows == nil:
+		return nil
+	case sitesRunning(fit, corev1.Linux) != nil:
+		return []fault{{
+			message: "it names no OS, and fits both Linux nodes and Windows ones: " + describeSites(windows),
+			fix:     Fix{advice: "write windows instead if its images are for Windows"}, selects: linuxOnly(),
+		}}
 	}
-	windows := running(corev1.Windows)
-	if windows == nil || running(corev1.Linux) == nil {
+	// A pod that selects the Windows nodes in some way, or tolerates their taints, means to run there.
+	untainted := func(site *placement.Site) bool {
+		return !slices.ContainsFunc(site.Taints, func(taint corev1.Taint) bool { return taint.Effect != corev1.TaintEffectPreferNoSchedule })
+	}
+	fix := wayIn(fit)
+	if !onlyOnWindows(fit) || fix.action == "" || !slices.ContainsFunc(windows, untainted) {
 		return nil
 	}
-	fix := t.selecting(linuxOnly())
-	fix.advice = cmp.Or(fix.advice, "write windows instead if its images are for Windows")
-	return found("it names no OS, and fits both Linux nodes and Windows ones: "+describeSites(windows), fix)
+	return []fault{{message: "it names no OS, and taints leave it only Windows nodes: " + describeSites(windows), fix: fix, selects: linuxOnly()}}
+}
+
+// onlyOnWindows reports whether a pod that names no OS, and so is most likely for Linux, fits no other nodes.
+func onlyOnWindows(fit *placement.Fit) bool {
+	return fit != nil && fit.Cluster.HasWindows && !fit.NamesOS() &&
+		!slices.ContainsFunc(sitesWhere(fit, placement.Standing.Fits), func(site *placement.Site) bool { return site.OS() != string(corev1.Windows) })
 }
 
 func tooFewNodes(t trial) []fault {
 	replicas := t.Workload.Pod.Apart
-	if t.fit == nil || replicas < 2 || t.fit.Cluster.Imagined {
+	if t.fit == nil || t.fit.Cluster.Imagined || t.fit.Count(placement.Standing.Fits) >= replicas {
 		return nil
 	}
 	sites := sitesWhere(t.fit, placement.Standing.Fits)
-	if sites == nil || len(sites) >= replicas || slices.ContainsFunc(sites, func(site *placement.Site) bool { return site.Space != nil }) {
+	if sites == nil || slices.ContainsFunc(sites, func(site *placement.Site) bool { return site.Space != nil }) {
 		return nil
 	}
 	return found(fmt.Sprintf("its anti-affinity allows one of its %d replicas on a node, and it fits only %s, so %d will stay Pending", replicas, describeSites(sites), replicas-len(sites)),
@@ -118,7 +140,7 @@ func tooFewNodes(t trial) []fault {
 
 // daemonGap leaves out the nodes that could not run the pod anyway.
 func daemonGap(t trial) []fault {
-	if t.fit == nil || !t.Workload.OnEachNode() || t.fit.Cluster.Imagined || sitesWhere(t.fit, placement.Standing.Fits) == nil {
+	if t.fit == nil || !t.Workload.OnEachNode() || t.fit.Cluster.Imagined || !t.fit.Anywhere() {
 		return nil
 	}
 	var taints []corev1.Taint
@@ -127,7 +149,7 @@ func daemonGap(t trial) []fault {
 		virtual := slices.ContainsFunc(blocking, func(taint corev1.Taint) bool {
 			return taint.Value == "fargate" || strings.HasPrefix(taint.Key, "virtual-kubelet")
 		})
-		if slices.ContainsFunc(blocking, isPassing) || virtual || purposeOf(site, blocking, t.pod) == otherOS {
+		if slices.ContainsFunc(blocking, isPassing) || virtual || purposeOf(site, blocking, t.fit).has(otherOS) {
 			return false
 		}
 		taints = append(taints, filter(blocking, func(taint corev1.Taint) bool { return !slices.Contains(taints, taint) })...)

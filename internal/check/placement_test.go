@@ -65,6 +65,11 @@ func TestPlacement(t *testing.T) {
 		{"RuntimeClass's selector", object("Pod", "p", "runtimeClassName: box") + runtimeClass, "", "node selector box=yes"},
 		{"RuntimeClass contradicted", object("Pod", "p", "runtimeClassName: box, nodeSelector: {box: other}") + runtimeClass, "box=other", "RuntimeClass box, whose node selector contradicts the pod's"},
 		{"RuntimeClass unseen", object("Pod", "p", "runtimeClassName: box"), "", "runs?"},
+		{"RuntimeClass's longer time", object("Pod", "p", "runtimeClassName: box, tolerations: [{key: box, effect: NoExecute, tolerationSeconds: 5}]") +
+			strings.Replace(runtimeClass, "{key: box}", "{key: box, effect: NoExecute, tolerationSeconds: 60}", 1), "box=yes box:NoExecute", "60s"},
+		{"RuntimeClass comes too late for a DaemonSet", object("DaemonSet", "d", "runtimeClassName: box") + runtimeClass, "box=yes box:NoSchedule", "taint box:NoSchedule"},
+		{"so does a resource's toleration", object("DaemonSet", "d", gpu), "nvidia.com/gpu=x:NoSchedule has/nvidia.com/gpu", "taint nvidia.com/gpu=x:NoSchedule"},
+		{"RuntimeClass merged already", podOfApp("Pending", "runtimeClassName: box"), "", "runs"},
 		{"running Pod", object("Pod", "p", "nodeName: n1, nodeSelector: {old: label}") + "status: {phase: Running}", "a:NoSchedule", "runs"},
 		{"running Pod under a new taint", object("Pod", "p", "nodeName: n1") + "status: {phase: Running}", "a:NoExecute", "0s"},
 		{"settings with a selector", fmt.Sprintf(cnpg, "nodeSelector: {zone: a}"), "", "node selector zone=a"},

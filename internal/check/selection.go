@@ -38,11 +38,19 @@ func (t trial) mayNarrow(conditions nodeselect.Conditions) bool {
 	return t.Selection.Malformed == "" && t.Workload.Pod.NodeName == "" && !t.Selection.NamesNode() && t.Selection.Allows(conditions)
 }
 
-// selecting returns the rule that sets labels of the node selector, or advice where no rule safely can.
-func (t trial) selecting(labels map[string]string) Fix {
-	w, fix := t.Workload, Fix{labels: labels}
-	safe := w.Row.Selector != nil && (len(t.Selection.Selector) > 0 || w.Pod.SelectorAbsent == workload.Create)
-	if !safe || !t.mayNarrow(nodeselect.HavingLabels(labels)) {
+// maySelect reports whether a rule can safely set labels of the node selector. A RuntimeClass
+// that is not in the input may select other values, and admission would then refuse the pod.
+func (t trial) maySelect(labels map[string]string) bool {
+	w := t.Workload
+	_, classSeen := t.result.input.classes[w.Pod.RuntimeClass]
+	return w.Row.Selector != nil && (len(t.Selection.Selector) > 0 || w.Pod.SelectorAbsent == workload.Create) &&
+		(w.Pod.RuntimeClass == "" || classSeen) && t.mayNarrow(nodeselect.HavingLabels(labels))
+}
+
+// selecting makes a fix set labels of the node selector too, or returns advice where no rule safely can.
+func (t trial) selecting(fix Fix, labels map[string]string) Fix {
+	fix.labels = labels
+	if !t.maySelect(labels) {
 		return Fix{advice: "no rule can safely give it `" + fix.summary() + "`; say so in the manifest, or the chart value behind it"}
 	}
 	return fix

@@ -20,6 +20,11 @@ const (
 	UnknownWorkload     = "unknown-workload"
 )
 
+const (
+	unschedulableID = "unschedulable"
+	wrongOSID       = "wrong-os"
+)
+
 // Definition is one kind of finding.
 type Definition struct {
 	ID, Severity string
@@ -82,17 +87,17 @@ var Definitions = []Definition{{
 	When:   "Every ordinary workload of its release selects a label, and a hook asks nothing of it",
 	Remedy: "Gives the hook that label",
 }, {
-	ID: "unschedulable", Severity: Error, OnDaemon: Warning, ofFit: unschedulable,
-	When:   "With nodes: it fits none. It is a warning where that rests on an extended resource, or on what an operator or a RuntimeClass may add",
+	ID: unschedulableID, Severity: Error, OnDaemon: Warning, ofFit: unschedulable,
+	When:   "With nodes: it fits none. It is a warning where that rests on an extended resource, or on what an operator, a RuntimeClass or a webhook may add",
 	Remedy: "Adds the tolerations that [open the most ordinary pool](#which-pool-a-fix-opens), and names the other choices",
 }, {
 	ID: "evicted", Severity: Warning, ofFit: evictedOnceScheduled, ofWorkload: evictedWhereItRuns,
 	When:   "With nodes: one that it fits, or runs on, has a `NoExecute` taint that the pod tolerates only for a time",
 	Remedy: "Tolerates that taint for ever, unless it marks a failing or departing node",
 }, {
-	ID: "wrong-os", Severity: Warning, ofWorkload: wrongOS,
-	When:   "With nodes: a pod that names no OS fits both Linux and Windows nodes",
-	Remedy: "Selects Linux",
+	ID: wrongOSID, Severity: Warning, ofFit: wrongOS,
+	When:   "With nodes: a pod that names no OS fits both Linux and Windows nodes, or taints leave it only untainted Windows ones",
+	Remedy: "Selects Linux, and if need be opens a Linux pool",
 }, {
 	ID: "too-few-nodes", Severity: Warning, ofWorkload: tooFewNodes,
 	When:   "With nodes: its required anti-affinity allows one replica on a node, it has more replicas than nodes that fit, and no NodePool fits",

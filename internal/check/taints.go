@@ -1,12 +1,15 @@
 package check
 
 import (
+	"maps"
+	"math/bits"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/tolerate-fn/tolerate/internal/placement"
+	"github.com/tolerate-fn/tolerate/internal/toleration"
 )
 
 // isPassing reports whether the taint marks a node that is not ready for work or
@@ -21,42 +24,46 @@ func isPassing(taint corev1.Taint) bool {
 	}, taint.Key)
 }
 
-// purpose is what a node is set aside for. An operator would open one for an ordinary pod in this order.
+// purpose is the set of what a node is set aside for. An operator would open the least for an ordinary pod.
 type purpose uint8
 
 const (
-	general purpose = iota
-	system
+	general purpose = 0
+	system  purpose = 1 << (iota - 1)
 	accelerators
 	sandbox
 	otherArchitecture
+	// unready is of a node that is not ready or is going away, even if the pod tolerates that.
+	unready
 	// otherOS cannot run the pod at all.
 	otherOS
 )
 
+func (p purpose) has(one purpose) bool { return p&one != 0 }
+
+// String names the weightiest.
 func (p purpose) String() string {
-	return []string{"", "the system", "GPUs", "sandboxed or virtual nodes", "another architecture", "another OS"}[p]
+	return []string{"", "the system", "GPUs", "sandboxed or virtual nodes", "another architecture", "repair or removal", "another OS"}[bits.Len8(uint8(p))]
 }
 
 // purposeOf says what a node is for, as far as the pod has not asked for just that.
-func purposeOf(site *placement.Site, blocking []corev1.Taint, pod *placement.Pod) purpose {
+func purposeOf(site *placement.Site, blocking []corev1.Taint, fit *placement.Fit) purpose {
+	signs := strings.ToLower(strings.Join(append(toleration.FormatTaints(blocking), slices.Collect(maps.Keys(site.Resources))...), " "))
 	has := func(words ...string) bool {
-		return slices.ContainsFunc(blocking, func(taint corev1.Taint) bool {
-			text := strings.ToLower(taint.Key + "=" + taint.Value)
-			return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
-		})
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(signs, word) })
 	}
-	switch architecture := site.Labels[corev1.LabelArchStable]; {
-	case !pod.NamesOS() && (site.OS() == string(corev1.Windows) || has("os=windows")):
-		return otherOS
-	case !pod.Asks(corev1.LabelArchStable) && (architecture != "" && architecture != "amd64" || has("arch=")):
-		return otherArchitecture
-	case has("sandbox", "virtual-kubelet", "=fargate"):
-		return sandbox
-	case pod.Resources == nil && has("gpu", "/tpu", "/neuron"):
-		return accelerators
-	case has("criticaladdonsonly", "node-role.kubernetes.io/", "gke-managed-components", "=system"):
-		return system
+	architecture, all := site.Labels[corev1.LabelArchStable], general
+	for one, holds := range map[purpose]bool{
+		otherOS:           !fit.NamesOS() && (site.OS() == string(corev1.Windows) || has("os=windows")),
+		otherArchitecture: !fit.Asks(corev1.LabelArchStable) && (architecture != "" && architecture != fit.Cluster.Architecture || has("arch=")),
+		unready:           slices.ContainsFunc(site.Taints, isPassing),
+		sandbox:           has("sandbox", "virtual-kubelet", "=fargate"),
+		accelerators:      fit.Resources == nil && has("gpu", "/tpu", "/neuron"),
+		system:            has("criticaladdonsonly", "node-role.kubernetes.io/", "gke-managed-components", "=system"),
+	} {
+		if holds {
+			all |= one
+		}
 	}
-	return general
+	return all
 }

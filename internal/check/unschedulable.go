@@ -17,12 +17,13 @@ import (
 
 func unschedulable(fit *placement.Fit) []fault {
 	const mostReasons = 4
+	if fit.Count(isCertainFit) > 0 {
+		return nil
+	}
 	var assumed, lacking *placement.Site
 	keptOff, unsure := map[string][]*placement.Site{}, false
 	for site, standing := range fit.Standings {
 		switch {
-		case standing.Fits() && !standing.Assumed:
-			return nil
 		case standing.Fits():
 			assumed = cmp.Or(assumed, site)
 		case standing.Obstacle == placement.Resource:
@@ -37,9 +38,7 @@ func unschedulable(fit *placement.Fit) []fault {
 	case len(reasons) == 0:
 		return found("there are no nodes to run it", Fix{advice: "give at least one node"})
 	case assumed != nil:
-		_, taints := fit.Blocking(assumed)
-		return []fault{{unsure: true, fix: Fix{action: add, entries: convert(taints, toleration.For)}, message: "it has a node only if the cluster tolerates " +
-			strings.Join(toleration.FormatTaints(taints), ", ") + " for pods that request that resource, as EKS, GKE and AKS do"}}
+		return []fault{onlyAssumed(fit, assumed)}
 	case lacking != nil:
 		f.message = "no node that it fits has " + terminal.Safe(strings.Join(fit.Resources, " and ")) + " now: " + why
 	case fit.Cluster.Imagined:
@@ -53,6 +52,30 @@ func unschedulable(fit *placement.Fit) []fault {
 		f.fix.advice = "add such a node, or its device plugin; if an autoscaler makes them, that pool may be at zero"
 	}
 	return []fault{f}
+}
+
+// onlyAssumed is the fault of a pod that fits no better than it does this site.
+func onlyAssumed(fit *placement.Fit, site *placement.Site) fault {
+	_, taints := fit.Blocking(site)
+	how := "for pods that request that resource, as EKS, GKE and AKS do"
+	if slices.ContainsFunc(taints, func(taint corev1.Taint) bool { return !fit.Requests(taint) }) {
+		how = "for its next Pod as for those that run, whose template does not"
+	}
+	return fault{
+		message: "it has a node only if the cluster tolerates " + strings.Join(toleration.FormatTaints(taints), ", ") + " " + how,
+		fix:     Fix{action: add, entries: tolerationsFor(fit, site)}, unsure: true,
+	}
+}
+
+// tolerationsFor returns what lets the pod onto a site in any cluster.
+func tolerationsFor(fit *placement.Fit, site *placement.Site) []toleration.Entry {
+	blocking, assumed := fit.Blocking(site)
+	return convert(append(blocking, assumed...), func(taint corev1.Taint) toleration.Entry {
+		if fit.Requests(taint) && slices.Contains(assumed, taint) {
+			return toleration.For(taint)
+		}
+		return toleration.Exactly(taint)
+	})
 }
 
 // countSites counts nodes, and names NodePools, which have no number.
@@ -101,7 +124,7 @@ func openings(fit *placement.Fit) []opening {
 			continue
 		}
 		blocking, _ := fit.Blocking(site)
-		all, seen[key] = append(all, opening{site, blocking, purposeOf(site, blocking, fit.Pod)}), true
+		all, seen[key] = append(all, opening{site, blocking, purposeOf(site, blocking, fit)}), true
 	}
 	slices.SortStableFunc(all, func(a, b opening) int {
 		return cmp.Or(cmp.Compare(a.purpose, b.purpose), len(a.blocking)-len(b.blocking))
@@ -114,23 +137,20 @@ func wayIn(fit *placement.Fit) Fix {
 	const mostChoices = 3
 	all := openings(fit)
 	if fit.Cluster.Imagined && all != nil {
-		return Fix{action: add, entries: convert(all[0].blocking, toleration.Exactly)}
+		return Fix{action: add, entries: tolerationsFor(fit, all[0].site)}
 	}
 	lasting := filter(all, func(o opening) bool { return !slices.ContainsFunc(o.blocking, isPassing) })
-	choices := filter(lasting, func(o opening) bool { return o.purpose != otherOS })
+	choices := filter(lasting, func(o opening) bool { return !o.purpose.has(otherOS) })
 	if choices == nil {
 		return Fix{advice: noWayIn(fit, all)}
 	}
 	best := choices[0]
-	fix := Fix{action: add, entries: convert(best.blocking, toleration.Exactly), advice: "this opens " + best.String()}
+	fix := Fix{action: add, entries: tolerationsFor(fit, best.site), advice: "this opens " + best.String()}
 	if best.purpose != general {
 		fix.advice += ", set aside for " + best.purpose.String()
 	}
 	opened := func(o opening) bool {
 		return !slices.ContainsFunc(o.blocking, func(taint corev1.Taint) bool { return !toleration.Tolerates(fix.entries, taint) })
-	}
-	if slices.ContainsFunc(lasting, func(o opening) bool { return o.purpose == otherOS && opened(o) }) && best.site.OS() == string(corev1.Linux) {
-		fix.labels = linuxOnly()
 	}
 	if others := filter(choices, func(o opening) bool { return !opened(o) }); others != nil {
 		fix.advice += "; or tolerate " + terminal.Abridge(convert(others, func(o opening) string { return o.taints() + " for " + o.String() }), mostChoices, "; ")
@@ -144,7 +164,7 @@ func linuxOnly() map[string]string {
 
 func noWayIn(fit *placement.Fit, all []opening) string {
 	for _, o := range all {
-		if passing := filter(o.blocking, isPassing); passing != nil && o.purpose != otherOS {
+		if passing := filter(o.blocking, isPassing); passing != nil && !o.purpose.has(otherOS) {
 			return fmt.Sprintf("uncordon, repair or replace a node such as %s, which has %s", terminal.Safe(o.site.Name), strings.Join(toleration.FormatTaints(passing), ", "))
 		}
 	}

@@ -20,6 +20,8 @@ type Cluster struct {
 	Imagined bool
 	// HasWindows is set if a node runs Windows, or a NodePool could make one.
 	HasWindows bool
+	// Architecture is the one that all nodes have, or else amd64, for which nearly every image is built.
+	Architecture string
 
 	byName map[string]*Site
 	// makes counts the distinct values of the sites' Make.
@@ -50,7 +52,11 @@ func NewCluster(nodes []Node, groupBy string) *Cluster {
 		c.HasWindows = c.HasWindows || node.OS() == string(corev1.Windows) || node.Space != nil && node.Has(windows)
 		c.Sites, c.byName[node.Name] = append(c.Sites, site), site
 	}
-	c.makes = len(makes)
+	c.makes, c.Architecture = len(makes), "amd64"
+	architecture := func(node Node) string { return node.Labels[corev1.LabelArchStable] }
+	if len(nodes) > 0 && !slices.ContainsFunc(nodes, func(node Node) bool { return architecture(node) != architecture(nodes[0]) }) {
+		c.Architecture = architecture(nodes[0])
+	}
 	return c
 }
 
@@ -68,11 +74,13 @@ func TaintedNode(taints []corev1.Taint) *Cluster {
 // Site returns the node of that name, or nil.
 func (c *Cluster) Site(name string) *Site { return c.byName[name] }
 
-// A view puts sites in one class if they agree in all that some demands read,
+// A view puts sites in one class if they agree in their make and in all that some demands read,
 // so that the scheduler's matching runs once a class and not once a node.
 type view struct {
 	classOf []int
-	classes int
+	// leads holds the first site of each class, and sizes the number of its sites.
+	leads []*Site
+	sizes []int
 }
 
 // viewFor keeps views in known, since most workloads read the same few labels.
@@ -87,7 +95,7 @@ func (c *Cluster) viewFor(pod *Pod, known map[string]*view) *view {
 	classes := map[string]int{}
 	var seen []byte
 	for i, site := range c.Sites {
-		seen = strconv.AppendQuote(seen[:0], site.OS())
+		seen = strconv.AppendQuote(strconv.AppendInt(seen[:0], int64(site.Make), 10), site.OS())
 		if name || site.Space != nil {
 			seen = strconv.AppendQuote(seen, site.Name)
 		}
@@ -100,10 +108,11 @@ func (c *Cluster) viewFor(pod *Pod, known map[string]*view) *view {
 		class, old := classes[string(seen)]
 		if !old {
 			class = len(classes)
-			classes[string(seen)] = class
+			classes[string(seen)], v.leads, v.sizes = class, append(v.leads, site), append(v.sizes, 0)
 		}
 		v.classOf[i] = class
+		v.sizes[class]++
 	}
-	v.classes, known[key] = len(classes), v
+	known[key] = v
 	return v
 }

@@ -32,24 +32,22 @@ func (c *Cluster) Group(fits []*Fit) ([]NodeGroup, map[*Fit][]Standing) {
 	}
 	var groups []NodeGroup
 	// places holds each group's place in the result, counted from 1.
-	places, leads := make([]int, count), make([]bool, len(c.Sites))
+	places := make([]int, count)
+	var leads []int
 	for i, site := range c.Sites {
 		if places[groupOf[i]] == 0 {
 			groups = append(groups, NodeGroup{Taints: slices.Clone(site.Taints), Pool: site.Pool})
-			places[groupOf[i]], leads[i] = len(groups), true
+			places[groupOf[i]], leads = len(groups), append(leads, i)
 		}
 		group := &groups[places[groupOf[i]]-1]
 		group.Names = append(group.Names, site.Name)
 		group.Taints = slices.DeleteFunc(group.Taints, func(taint corev1.Taint) bool { return !slices.Contains(site.Taints, taint) })
 	}
 	for fit := range rows {
-		row := make([]Standing, 0, len(groups))
-		for site, standing := range fit.Standings {
-			if leads[site.Index] {
-				row = append(row, standing)
-			}
+		rows[fit] = make([]Standing, len(groups))
+		for i, site := range leads {
+			rows[fit][i] = fit.standings[fit.placeOf(site)]
 		}
-		rows[fit] = row
 	}
 	return groups, rows
 }
@@ -57,20 +55,21 @@ func (c *Cluster) Group(fits []*Fit) ([]NodeGroup, map[*Fit][]Standing) {
 // split moves the sites that stand otherwise than their group's first into new groups, and returns how many there now are.
 func (f *Fit) split(groupOf []int, count int) int {
 	type part struct {
-		group int
-		Standing
+		group    int
+		standing int32
 	}
-	first, seen, parts := make([]Standing, count), make([]bool, count), map[part]int{}
-	for site, standing := range f.Standings {
-		at := part{groupOf[site.Index], standing}
-		if !seen[at.group] {
-			first[at.group], seen[at.group] = standing, true
-		} else if first[at.group] != standing {
+	f.judge()
+	first, parts := slices.Repeat([]int32{-1}, count), map[part]int{}
+	for site, group := range groupOf {
+		at := part{group, f.placeOf(site)}
+		if first[group] < 0 {
+			first[group] = at.standing
+		} else if first[group] != at.standing {
 			if parts[at] == 0 {
 				parts[at] = count
 				count++
 			}
-			groupOf[site.Index] = parts[at]
+			groupOf[site] = parts[at]
 		}
 	}
 	return count

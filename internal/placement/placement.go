@@ -30,7 +30,7 @@ type Standing struct {
 	// Timed is set if the pod is scheduled, and then evicted after Seconds.
 	Timed   bool
 	Seconds int64
-	// Assumed is set if the pod fits only where a taint named after a resource that it requests is tolerated for it.
+	// Assumed is set if the pod fits only where admission tolerates a taint for it: see Blocking.
 	Assumed bool
 	// Uncertain is set if the answer rests on that, or on anything else that cannot be seen.
 	Uncertain bool
@@ -44,8 +44,12 @@ type Fit struct {
 	*Pod
 	Cluster *Cluster
 
-	demands []nodeselect.Demand
-	view    *view
+	view *view
+	// standings holds the distinct ones, sizes the number of sites with each, and ofClass the place there of each
+	// of the view's classes. They are filled on first use.
+	standings []Standing
+	sizes     []int
+	ofClass   []int32
 }
 
 // Placer gives pods that a scheduler cannot tell apart the same Fit.
@@ -55,59 +59,74 @@ type Placer struct {
 	views   map[string]*view
 }
 
-// Placer returns a new one, for use by one goroutine.
+// Placer returns a new one. It and its fits are for use by one goroutine.
 func (c *Cluster) Placer() *Placer { return &Placer{c, map[string]*Fit{}, map[string]*view{}} }
 
 // Place returns the pod's fit.
 func (p *Placer) Place(pod *Pod) *Fit {
 	key := pod.key()
 	if p.fits[key] == nil {
-		p.fits[key] = &Fit{pod, p.cluster, pod.Selection.Demands(), p.cluster.viewFor(pod, p.views)}
+		p.fits[key] = &Fit{Pod: pod, Cluster: p.cluster, view: p.cluster.viewFor(pod, p.views)}
 	}
 	return p.fits[key]
 }
 
-// Standings yields each site with the pod's standing there.
-func (f *Fit) Standings(yield func(*Site, Standing) bool) {
-	byClass, byMake := make([]*string, f.view.classes), make([]*Standing, f.Cluster.makes)
-	for _, site := range f.Cluster.Sites {
-		class := f.view.classOf[site.Index]
-		if byClass[class] == nil {
-			byClass[class] = new(f.unmet(site))
-		}
-		standing := Standing{Obstacle: Demand, Reason: *byClass[class]}
+func (f *Fit) judge() {
+	if f.ofClass != nil {
+		return
+	}
+	f.ofClass = make([]int32, len(f.view.leads))
+	demands, node := f.Selection.Demands(), &corev1.Node{}
+	byMake, last := make([]*Standing, f.Cluster.makes), -1
+	for class, site := range f.view.leads {
+		node.Name, node.Labels = site.Name, site.Labels
+		standing := Standing{Obstacle: Demand, Reason: f.unmet(site, demands, node)}
 		if standing.Reason == "" {
 			if byMake[site.Make] == nil {
 				byMake[site.Make] = new(f.onMake(site))
 			}
 			standing = *byMake[site.Make]
 		}
-		if !yield(site, standing) {
+		if last < 0 || f.standings[last] != standing {
+			last = slices.Index(f.standings, standing)
+		}
+		if last < 0 {
+			last, f.standings, f.sizes = len(f.standings), append(f.standings, standing), append(f.sizes, 0)
+		}
+		f.ofClass[class] = int32(last)
+		f.sizes[last] += f.view.sizes[class]
+	}
+}
+
+// placeOf returns the place in standings of a site's.
+func (f *Fit) placeOf(site int) int32 { return f.ofClass[f.view.classOf[site]] }
+
+// Standings yields each site with the pod's standing there.
+func (f *Fit) Standings(yield func(*Site, Standing) bool) {
+	f.judge()
+	for i, site := range f.Cluster.Sites {
+		if !yield(site, f.standings[f.placeOf(i)]) {
 			return
 		}
 	}
 }
 
-// Anywhere reports whether the pod fits any node.
-func (f *Fit) Anywhere() bool {
-	for _, standing := range f.Standings {
-		if standing.Fits() {
-			return true
+// Count returns the number of sites on which the pod's standing passes a test, without going through them.
+func (f *Fit) Count(test func(Standing) bool) (sites int) {
+	f.judge()
+	for i, standing := range f.standings {
+		if test(standing) {
+			sites += f.sizes[i]
 		}
 	}
-	return false
+	return sites
 }
 
-// OwnOS returns the condition that spec.os makes, if any.
-func (f *Fit) OwnOS() nodeselect.Conditions {
-	if f.OS == "" {
-		return nil
-	}
-	return nodeselect.HavingLabels(map[string]string{corev1.LabelOSStable: f.OS})
-}
+// Anywhere reports whether the pod fits any node.
+func (f *Fit) Anywhere() bool { return f.Count(Standing.Fits) > 0 }
 
-// unmet returns the reason of the first demand that the site does not meet, or "".
-func (f *Fit) unmet(site *Site) string {
+// unmet returns the reason of the first demand that the site, which is that node, does not meet, or "".
+func (f *Fit) unmet(site *Site, demands []nodeselect.Demand, node *corev1.Node) string {
 	switch {
 	case f.Cluster.Imagined:
 		return ""
@@ -115,15 +134,17 @@ func (f *Fit) unmet(site *Site) string {
 		return f.refused
 	case f.NodeName != "" && f.NodeName != site.Name:
 		return "nodeName " + terminal.Safe(f.NodeName)
-	case site.Space != nil && site.Space.Some(f.Selection, f.OwnOS()):
+	case site.Space != nil && site.Space.Some(f.Picks(), nil):
 		return ""
+	case site.Space != nil && !site.Has(nil):
+		return "the NodePool's requirements, which contradict each other"
 	case site.Space != nil:
 		return cmp.Or(site.Space.Unmet(f.Selection), "spec.os "+terminal.Safe(f.OS))
 	}
-	node := &corev1.Node{}
-	node.Name, node.Labels = site.Name, site.Labels
-	if at := slices.IndexFunc(f.demands, func(demand nodeselect.Demand) bool { return !demand.Met(node) }); at >= 0 {
-		return f.demands[at].Reason
+	for _, demand := range demands {
+		if !demand.Met(node) {
+			return demand.Reason
+		}
 	}
 	if f.OS != "" && site.OS() != "" && f.OS != site.OS() {
 		return "spec.os " + terminal.Safe(f.OS)
@@ -137,9 +158,9 @@ func (f *Fit) onMake(site *Site) Standing {
 	lacking := slices.IndexFunc(f.Resources, func(name string) bool { return site.Resources != nil && !site.Resources[name] })
 	switch {
 	case blocking != nil && blocking[0] == toleration.Cordon():
-		return Standing{Obstacle: Taint, Reason: "cordon (" + blocking[0].ToString() + ")", Uncertain: f.Unsure}
+		return Standing{Obstacle: Taint, Reason: "cordon (" + blocking[0].ToString() + ")", Uncertain: f.mayTolerateMore}
 	case blocking != nil:
-		return Standing{Obstacle: Taint, Reason: "taint " + terminal.Safe(blocking[0].ToString()), Uncertain: f.Unsure}
+		return Standing{Obstacle: Taint, Reason: "taint " + terminal.Safe(blocking[0].ToString()), Uncertain: f.mayTolerateMore}
 	case lacking >= 0:
 		return Standing{Obstacle: Resource, Reason: "resource " + terminal.Safe(f.Resources[lacking])}
 	}

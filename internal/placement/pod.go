@@ -23,7 +23,14 @@ type Pod struct {
 	Unsure bool
 	// Running is set if it is on its node already, where selectors no longer matter.
 	Running bool
+	// Observed holds the tolerations that its running Pods were given on their way into the cluster.
+	Observed []toleration.Entry
 
+	// counted holds the tolerations that decide which nodes it gets.
+	counted []toleration.Entry
+	// settled is set if admission cannot add to those. A Pod that a controller has made is past it, and the
+	// DaemonSet controller picks nodes by the template, before it.
+	settled, mayTolerateMore bool
 	// heeded holds the effects of the taints that keep it off a node.
 	heeded []corev1.TaintEffect
 	// static is set for a pod that a kubelet runs by itself, whatever the taints.
@@ -48,6 +55,8 @@ func PodOf(w *workload.Workload, given workload.Effective, classes map[string]wo
 		p.Tolerations = toleration.OnDaemonPod(p.Tolerations, w.Pod.HostNetwork)
 	}
 	p.Tolerations = slices.DeleteFunc(slices.Clone(toleration.Admitted(p.Tolerations)), func(entry toleration.Entry) bool { return entry.Flaw != nil })
+	admitted := w.Is("Pod") && w.Pod.Controller != nil
+	p.counted, p.settled, p.mayTolerateMore = p.Tolerations, admitted || w.Runs == workload.Daemon, p.Unsure
 	switch {
 	case p.Running:
 		p.Selection, p.OS, p.Resources, p.heeded = nodeselect.Selection{}, "", nil, nil
@@ -56,10 +65,13 @@ func PodOf(w *workload.Workload, given workload.Effective, classes map[string]wo
 	case p.NodeName != "" && w.Runs != workload.Daemon:
 		p.heeded = p.heeded[:1]
 	}
-	if name := w.Pod.RuntimeClass; name != "" {
+	if name := w.Pod.RuntimeClass; name != "" && !admitted {
 		class, seen := classes[name]
 		p.Unsure = p.Unsure || !seen
 		p.merge(name, class)
+	}
+	if !p.settled {
+		p.counted, p.mayTolerateMore = p.Tolerations, p.Unsure
 	}
 	return p
 }
@@ -77,17 +89,34 @@ func (p *Pod) merge(name string, class workload.Scheduling) {
 	if len(class.Tolerations) == 0 {
 		return
 	}
-	// Merging drops a timed entry that a lasting one covers, wherever that stands.
+	// Merging drops a timed entry that a longer or a lasting one covers, wherever that stands.
 	all := slices.Concat(p.Tolerations, class.Tolerations)
 	p.Tolerations = slices.DeleteFunc(slices.Clone(all), func(entry toleration.Entry) bool {
-		return entry.TolerationSeconds != nil && slices.ContainsFunc(all, func(other toleration.Entry) bool { return other.TolerationSeconds == nil && other.Covers(entry) })
+		return entry.TolerationSeconds != nil && slices.ContainsFunc(all, func(other toleration.Entry) bool {
+			return other.Covers(entry) && (other.TolerationSeconds == nil || *other.TolerationSeconds > *entry.TolerationSeconds)
+		})
 	})
 }
 
 // key is the same for two pods that a scheduler cannot tell apart.
 func (p *Pod) key() string {
-	return fmt.Sprintf("%q %q %q %q %q %q %t %t %s", toleration.FormatList(toleration.Plain(p.Tolerations)),
-		p.NodeName, p.OS, p.Resources, p.heeded, p.refused, p.Unsure, p.static, p.Selection.Key())
+	list := func(entries []toleration.Entry) string { return toleration.FormatList(toleration.Plain(entries)) }
+	return fmt.Sprintf("%q %q %q %q %q %q %q %q %t %s", list(p.Tolerations), list(p.counted), list(p.Observed), p.NodeName, p.OS,
+		p.Resources, p.heeded, p.refused, []bool{p.Unsure, p.static, p.settled, p.mayTolerateMore}, p.Selection.Key())
+}
+
+// Picks returns the pod's selection, with what its spec.os asks of a NodePool's nodes.
+func (p *Pod) Picks() nodeselect.Selection {
+	if p.OS == "" {
+		return p.Selection
+	}
+	picks := p.Selection
+	picks.Selector = maps.Collect(maps.All(picks.Selector))
+	if own, has := picks.Selector[corev1.LabelOSStable]; has && own != p.OS {
+		picks.Required = &corev1.NodeSelector{}
+	}
+	picks.Selector[corev1.LabelOSStable] = p.OS
+	return picks
 }
 
 // NamesOS reports whether the pod says anything about the OS of its nodes.
@@ -101,17 +130,17 @@ func (p *Pod) Asks(label string) bool {
 	return slices.ContainsFunc(labels, func(own string) bool { return nodeselect.StableKey(own) == label })
 }
 
-// assumes reports whether the pod tolerates the taint only by the plugin ExtendedResourceToleration, which not every cluster has.
-func (p *Pod) assumes(taint corev1.Taint) bool {
+// Requests reports whether a taint is one that the plugin ExtendedResourceToleration, which not every cluster has, tolerates for the pod.
+func (p *Pod) Requests(taint corev1.Taint) bool {
 	return taint.Effect == corev1.TaintEffectNoSchedule && slices.Contains(p.Resources, taint.Key)
 }
 
-// Blocking returns the taints that keep the pod off a node, and those that it is only assumed to tolerate.
+// Blocking returns the taints that keep the pod off a node, and those that it is only assumed to tolerate, by Requests or by Observed.
 func (p *Pod) Blocking(site *Site) (blocking, assumed []corev1.Taint) {
 	for _, taint := range site.Taints {
 		switch {
-		case !slices.Contains(p.heeded, taint.Effect) || toleration.Tolerates(p.Tolerations, taint):
-		case p.assumes(taint):
+		case !slices.Contains(p.heeded, taint.Effect) || toleration.Tolerates(p.counted, taint):
+		case !p.settled && (p.Requests(taint) || toleration.Tolerates(p.Observed, taint)):
 			assumed = append(assumed, taint)
 		default:
 			blocking = append(blocking, taint)
@@ -125,5 +154,10 @@ func (p *Pod) StaysFor(site *Site) *int64 {
 	if p.static {
 		return nil
 	}
-	return toleration.EvictedAfter(p.Tolerations, site.Taints...)
+	return p.EvictedAfter(site.Taints...)
+}
+
+// EvictedAfter is StaysFor of some taints.
+func (p *Pod) EvictedAfter(taints ...corev1.Taint) *int64 {
+	return toleration.EvictedAfter(append(slices.Clip(p.Tolerations), p.Observed...), taints...)
 }

@@ -4,14 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/tolerate-fn/tolerate/internal/manifest"
-	"github.com/tolerate-fn/tolerate/internal/nodeselect"
 	"github.com/tolerate-fn/tolerate/internal/terminal"
 	"github.com/tolerate-fn/tolerate/internal/toleration"
 	"github.com/tolerate-fn/tolerate/internal/workload"
@@ -119,46 +117,6 @@ func readNode(object workload.Resource) (node Node, err error) {
 		}
 	}
 	return node, err
-}
-
-// readNodePool leaves out startupTaints, which a pod need not tolerate.
-func readNodePool(object workload.Resource) (node Node, err error) {
-	const path = "spec.template.spec"
-	template := yamlnode.Get(object.Node, "spec", "template")
-	node = Node{Name: NodePoolPrefix + object.Name, Labels: yamlnode.TextMap(yamlnode.Get(template, "metadata", "labels"))}
-	node.Labels[nodePoolLabel] = object.Name
-	conditions, requirements := nodeselect.HavingLabels(node.Labels), yamlnode.Get(template, "spec", "requirements")
-	if !yamlnode.IsNull(requirements) && !yamlnode.IsList(requirements) {
-		return node, fmt.Errorf("%s.requirements is %s, expected a list", path, yamlnode.Describe(requirements))
-	}
-	for i, item := range yamlnode.Items(requirements) {
-		requirement := readRequirement(item)
-		if !(nodeselect.Conditions{requirement}).Possible() || requirement.Key == "" {
-			return node, fmt.Errorf("%s.requirements[%d]: no label could meet it; write it as {key: kubernetes.io/arch, operator: In, values: [amd64]}", path, i)
-		}
-		conditions = append(conditions, requirement)
-		if requirement.Operator == corev1.NodeSelectorOpIn && len(requirement.Values) == 1 {
-			node.Labels[nodeselect.StableKey(requirement.Key)] = requirement.Values[0]
-		}
-	}
-	node.Space = new(nodeselect.NewSpace(conditions))
-	node.Taints, err = readTaints(yamlnode.Get(template, "spec"), path)
-	return node, err
-}
-
-// readRequirement turns Karpenter's Gte and Lte into the operators that Kubernetes has.
-func readRequirement(item *yaml.Node) corev1.NodeSelectorRequirement {
-	r := corev1.NodeSelectorRequirement{Key: yamlnode.Text(yamlnode.Get(item, "key")), Operator: corev1.NodeSelectorOperator(yamlnode.Text(yamlnode.Get(item, "operator")))}
-	for _, value := range yamlnode.Items(yamlnode.Get(item, "values")) {
-		r.Values = append(r.Values, yamlnode.Text(value))
-	}
-	switch bound, err := strconv.ParseInt(strings.Join(r.Values, ","), 10, 64); {
-	case err == nil && r.Operator == "Gte":
-		r.Operator, r.Values = corev1.NodeSelectorOpGt, []string{strconv.FormatInt(bound-1, 10)}
-	case err == nil && r.Operator == "Lte":
-		r.Operator, r.Values = corev1.NodeSelectorOpLt, []string{strconv.FormatInt(bound+1, 10)}
-	}
-	return r
 }
 
 func readTaints(spec *yaml.Node, path string) ([]corev1.Taint, error) {
