@@ -11,7 +11,7 @@ COMPATFLAGS ?=
 BENCHFLAGS ?=
 FUZZTIME ?= 10m
 
-.PHONY: help build install demo test lint e2e compat fuzz bench generate image dist tools clean
+.PHONY: help build install demo test lint e2e compat karpenter fuzz bench generate image dist tools clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  %-9s %s\n", $$1, $$2 }' Makefile
@@ -32,10 +32,12 @@ lint: ## Compile, vet and lint all code, and check its format
 	@scripts/tools.sh golangci-lint
 	go build ./...
 	go vet -tags e2e ./...
-	@unformatted=$$(gofmt -l $$(go list -tags e2e -f '{{.Dir}}/*.go' ./...)) && \
+	@unformatted=$$(gofmt -l karpenter $$(go list -tags e2e -f '{{.Dir}}/*.go' ./...)) && \
 		test -z "$$unformatted" || { echo "run gofmt -w on:" $$unformatted >&2; exit 1; }
 	@# A cache that checkouts share reports findings under the wrong paths.
 	GOLANGCI_LINT_CACHE="$(CURDIR)/.tools/lint-cache" "$(TOOLS)/golangci-lint" run ./...
+	@# Its linters include go vet's, which by itself would go through Karpenter's 800 packages once more.
+	cd karpenter && GOLANGCI_LINT_CACHE="$(CURDIR)/.tools/lint-cache" "$(TOOLS)/golangci-lint" run ./...
 
 e2e: ## Test against real Helm, kustomize, kpt and a local control plane
 	@scripts/tools.sh $(E2E_TOOLS)
@@ -43,6 +45,9 @@ e2e: ## Test against real Helm, kustomize, kpt and a local control plane
 
 compat: ## Compare the API, flags and results with those of earlier releases
 	go test -tags e2e -count=1 -timeout 30m ./compat $(COMPATFLAGS)
+
+karpenter: ## Compare placement on NodePools with Karpenter's own scheduling package
+	go test -C karpenter -vet=off -count=1 .
 
 fuzz: ## Run each fuzzer for FUZZTIME (default 10m)
 	go test -run '^$$' -fuzz '^FuzzSplit$$' -fuzztime $(FUZZTIME) ./internal/manifest
