@@ -13,6 +13,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -75,6 +76,8 @@ func (c *cluster) collectionPath(example any, namespace string) string {
 		return "/api/v1/namespaces"
 	case *corev1.Node:
 		return "/api/v1/nodes"
+	case *nodev1.RuntimeClass:
+		return "/apis/node.k8s.io/v1/runtimeclasses"
 	case *corev1.ConfigMap:
 		return core + "/configmaps"
 	case *corev1.Event:
@@ -174,6 +177,8 @@ type testNode struct {
 	taints   []corev1.Taint
 	cordoned bool  // also adds the unschedulable taint, as the node controller would
 	cores    int64 // 64 if zero; each comes with 4 GiB
+	// has names the extended resources of which it has plenty.
+	has []corev1.ResourceName
 }
 
 // addNode registers a node until the test ends.
@@ -184,6 +189,9 @@ func (c *cluster) addNode(spec testNode) *corev1.Node {
 		corev1.ResourceCPU:    *resource.NewQuantity(cores, resource.DecimalSI),
 		corev1.ResourceMemory: *resource.NewQuantity(cores*(4<<30), resource.BinarySI),
 		corev1.ResourcePods:   resource.MustParse("10000"),
+	}
+	for _, name := range spec.has {
+		capacity[name] = resource.MustParse("10000")
 	}
 	node := &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: spec.name, Labels: map[string]string{corev1.LabelHostname: spec.name}},

@@ -174,3 +174,11 @@ func TestImageUnderKptDoc(t *testing.T) {
 	help := strings.TrimSpace(s.succeed("tolerate", "--help").stdout)
 	checkMentions(t, s.succeed("kpt", "fn", "doc", "--image", imageName).stdout, help, "toleration")
 }
+
+func TestImageSaysThatItCannotReadNodes(t *testing.T) {
+	s := inExample(withImage(newSandbox(t)), "recipes", "kpt")
+	s.write("Kptfile", strings.Replace(s.read("Kptfile"), "exec: tolerate", "image: "+imageName, 1))
+	s.write("nodes.yaml", infraNode)
+	s.write("rules.yaml", rulesWith("check: {nodes: nodes.yaml}"))
+	s.refused(s.run("kpt", "fn", "render", "--image-pull-policy=never"), "nodes.yaml", "in a container cannot read files", "exec function")
+}

@@ -8,7 +8,13 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/labels"
 )
+
+// drawnResource is also the key of a taint.
+const drawnResource = "example.com/gpu"
 
 // A placementDice draws nodes and pods from a vocabulary so small that they often meet.
 type placementDice struct{ *rand.Rand }
@@ -37,7 +43,7 @@ func (d placementDice) taint() corev1.Taint {
 		)
 	}
 	return corev1.Taint{
-		Key: drawOne(d, "dedicated", "example.com/gpu"), Value: drawOne(d, "", "a", "b"),
+		Key: drawOne(d, "dedicated", drawnResource), Value: drawOne(d, "", "a", "b"),
 		Effect: drawOne(d, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute, corev1.TaintEffectPreferNoSchedule),
 	}
 }
@@ -53,6 +59,12 @@ func (d placementDice) node(index int) testNode {
 		if taint := d.taint(); !slices.ContainsFunc(node.taints, func(other corev1.Taint) bool { return other.MatchTaint(&taint) }) {
 			node.taints = append(node.taints, taint)
 		}
+	}
+	if index%5 == 0 {
+		node.taints = []corev1.Taint{{Key: drawnResource, Value: "a", Effect: corev1.TaintEffectNoSchedule}}
+	}
+	if !d.oneIn(3) {
+		node.has = []corev1.ResourceName{drawnResource}
 	}
 	return node
 }
@@ -116,4 +128,36 @@ func (d placementDice) pod(namespace, name string, nodes int) *corev1.Pod {
 	}
 	pod.Spec.HostNetwork = d.oneIn(2)
 	return pod
+}
+
+func (d placementDice) runtimeClass(index int) *nodev1.RuntimeClass {
+	class := &nodev1.RuntimeClass{Handler: "drawn", Scheduling: &nodev1.Scheduling{}}
+	class.APIVersion, class.Kind, class.Name = "node.k8s.io/v1", "RuntimeClass", fmt.Sprint("drawn-", index)
+	if index%2 == 0 {
+		class.Scheduling.NodeSelector = map[string]string{drawOne(d, "zone", "size"): drawOne(d, "1", "2")}
+	}
+	for _, key := range []string{"dedicated", drawnResource}[:1+d.IntN(2)] {
+		class.Scheduling.Tolerations = append(class.Scheduling.Tolerations, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists})
+	}
+	return class
+}
+
+// admit gives some pods what makes admission change them: one of the classes, or a request for an extended resource.
+func (d placementDice) admit(pod *corev1.Pod, classes []*nodev1.RuntimeClass) {
+	if d.oneIn(3) {
+		pod.Spec.RuntimeClassName = &drawOne(d, classes...).Name
+	}
+	if d.oneIn(2) {
+		container := corev1.Container{Name: "requesting", Image: "example.com/app:1"}
+		container.Resources.Limits = corev1.ResourceList{drawnResource: resource.MustParse("1")}
+		list := drawOne(d, &pod.Spec.Containers, &pod.Spec.InitContainers)
+		*list = append(*list, container)
+	}
+}
+
+// contradicts reports whether admission refuses the pod for the node selector of its class.
+func contradicts(pod *corev1.Pod, classes []*nodev1.RuntimeClass) bool {
+	return pod.Spec.RuntimeClassName != nil && slices.ContainsFunc(classes, func(class *nodev1.RuntimeClass) bool {
+		return class.Name == *pod.Spec.RuntimeClassName && labels.Conflicts(class.Scheduling.NodeSelector, pod.Spec.NodeSelector)
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -13,23 +14,25 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // A prediction is what `tolerate explain` says of a workload on a node.
 type prediction struct {
-	Name, Reason string
-	Fits         bool
-	EvictedAfter *int64
+	Name, Reason    string
+	Fits, Uncertain bool
+	EvictedAfter    *int64
 }
 
-// predict explains the objects against the nodes that kubectl prints in the
+// predict explains the objects, beside the cluster's RuntimeClasses, against the nodes that kubectl prints in the
 // given format. The answer is by workload, then by node.
 func predict[T any](c *cluster, format string, objects []T) map[string]map[string]prediction {
 	c.t.Helper()
 	s := c.sandbox()
 	s.write("nodes", s.succeed("kubectl", "get", "nodes", "-o", format).stdout)
 	var manifests strings.Builder
+	manifests.WriteString(s.succeed("kubectl", "get", "runtimeclasses", "-o", "json").stdout)
 	for _, object := range objects {
 		must(c.t, json.NewEncoder(&manifests).Encode(object))
 	}
@@ -82,6 +85,25 @@ func addDrawnNodes(c *cluster, dice placementDice, count int) []*corev1.Node {
 	return nodes
 }
 
+func addDrawnClasses(c *cluster, dice placementDice, count int) []*nodev1.RuntimeClass {
+	c.t.Helper()
+	var classes []*nodev1.RuntimeClass
+	for i := range count {
+		class := dice.runtimeClass(i)
+		c.create(class)
+		c.t.Cleanup(func() { c.delete(class) })
+		classes = append(classes, class)
+	}
+	return classes
+}
+
+// isScheduled reports whether the scheduler has bound the pod, or found no node for it.
+func isScheduled(pod corev1.Pod) bool {
+	return pod.Spec.NodeName != "" || slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
+		return condition.Reason == corev1.PodReasonUnschedulable
+	})
+}
+
 // A coverage counts predictions by their first word, to show that the draw reached each case.
 type coverage map[string]int
 
@@ -92,13 +114,19 @@ func (seen coverage) compare(t *testing.T, said prediction, placed bool, spec co
 		must(t, err)
 		t.Errorf("tolerate says %+v, and the cluster says %t\npod: %s\nnode: %v %+v", said, placed, pod, node.Labels, node.Spec)
 	}
-	for _, kind := range []string{"taint", "cordon", "node selector", "node affinity", "nodeName"} {
+	for _, kind := range []string{"taint", "cordon", "node selector", "node affinity", "nodeName", "resource", "RuntimeClass"} {
 		if strings.HasPrefix(said.Reason, kind) {
 			seen[kind]++
 		}
 	}
 	if said.Fits {
 		seen["fits"]++
+	}
+	if said.Uncertain {
+		seen["fits by its resource"]++
+	}
+	if said.Fits && spec.RuntimeClassName != nil {
+		seen["fits with a RuntimeClass"]++
 	}
 }
 
@@ -113,29 +141,36 @@ func (seen coverage) require(t *testing.T, kinds ...string) {
 }
 
 func TestPlacementAgreesWithTheScheduler(t *testing.T) {
-	const nodeCount, podCount = 25, 40
+	const nodeCount, podCount = 25, 64
 	c, dice := useCluster(t), newPlacementDice(1)
 	nodes, namespace := addDrawnNodes(c, dice, nodeCount), c.newNamespace()
+	classes := addDrawnClasses(c, dice, 4)
 	var pods []*corev1.Pod
 	for i := range podCount {
-		pods = append(pods, dice.pod(namespace, fmt.Sprintf("pod-%02d", i), nodeCount))
+		pod := dice.pod(namespace, fmt.Sprintf("pod-%02d", i), nodeCount)
+		dice.admit(pod, classes)
+		// Chance seldom draws a pod that admission refuses for its class.
+		if i == 0 {
+			pod.Spec.RuntimeClassName, pod.Spec.NodeSelector = &classes[0].Name, map[string]string{"zone": "x", "size": "x"}
+		}
+		pods = append(pods, pod)
 	}
 	predictions := predict(c, "yaml", pods)
 
 	// A copy of each pod for each node, which may go only there, asks the scheduler about that pair.
+	bound := map[string]bool{}
 	for _, pod := range pods {
 		for _, node := range nodes {
 			pinned := pinTo(pod, node.Name)
 			pinned.Name += "-" + node.Name
-			c.create(pinned)
+			if status, _ := c.call(http.MethodPost, c.collectionPath(pinned, namespace), pinned, http.StatusForbidden); status == http.StatusForbidden {
+				bound[pinned.Name] = false
+			}
 		}
 	}
-	bound := map[string]bool{}
 	waitUntil(t, "the scheduler has judged every pod", func() bool {
 		for _, pod := range listObjects[corev1.Pod](c, namespace) {
-			if pod.Spec.NodeName != "" || slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
-				return condition.Reason == corev1.PodReasonUnschedulable
-			}) {
+			if isScheduled(pod) {
 				bound[pod.Name] = pod.Spec.NodeName != ""
 			}
 		}
@@ -148,7 +183,7 @@ func TestPlacementAgreesWithTheScheduler(t *testing.T) {
 			seen.compare(t, predictions[pod.Name][node.Name], bound[pod.Name+"-"+node.Name], pod.Spec, node)
 		}
 	}
-	seen.require(t, "fits", "taint", "cordon", "node selector", "node affinity")
+	seen.require(t, "fits", "taint", "cordon", "node selector", "node affinity", "resource", "RuntimeClass", "fits by its resource", "fits with a RuntimeClass")
 }
 
 func daemonSetOf(pod *corev1.Pod) *appsv1.DaemonSet {
@@ -163,25 +198,29 @@ func daemonSetOf(pod *corev1.Pod) *appsv1.DaemonSet {
 	}
 }
 
-// daemonPods waits until each DaemonSet has the pods that it wants, and returns their nodes.
+// daemonPods waits until each DaemonSet has the pods that it wants, and returns the nodes of those that are bound.
 func daemonPods(c *cluster, namespace string) (nodesOf map[string][]string) {
 	c.t.Helper()
-	waitUntil(c.t, "each DaemonSet's pods are bound", func() bool {
+	waitUntil(c.t, "each DaemonSet's pods are scheduled", func() bool {
 		nodesOf = map[string][]string{}
+		scheduled := map[string]int32{}
 		for _, pod := range listObjects[corev1.Pod](c, namespace) {
+			if isScheduled(pod) {
+				scheduled[pod.Labels["daemon"]]++
+			}
 			if pod.Spec.NodeName != "" {
 				nodesOf[pod.Labels["daemon"]] = append(nodesOf[pod.Labels["daemon"]], pod.Spec.NodeName)
 			}
 		}
 		return !slices.ContainsFunc(listObjects[appsv1.DaemonSet](c, namespace), func(set appsv1.DaemonSet) bool {
-			return set.Status.ObservedGeneration == 0 || int(set.Status.DesiredNumberScheduled) != len(nodesOf[set.Name])
+			return set.Status.ObservedGeneration == 0 || set.Status.DesiredNumberScheduled != scheduled[set.Name]
 		})
 	})
 	return nodesOf
 }
 
 func TestPlacementAgreesWithTheDaemonSetController(t *testing.T) {
-	const nodeCount, setCount = 30, 24
+	const nodeCount, setCount = 30, 36
 	c, dice := useCluster(t), newPlacementDice(2)
 	nodes, namespace := addDrawnNodes(c, dice, nodeCount), c.newNamespace()
 	// One node for each taint that the controller tolerates by itself, so that the draw misses none.
@@ -199,11 +238,19 @@ func TestPlacementAgreesWithTheDaemonSetController(t *testing.T) {
 	c.create(daemonSetOf(probe))
 	waitUntil(t, "the controller knows every node", func() bool { return len(daemonPods(c, namespace)["probe"]) == len(nodes) })
 
+	classes := addDrawnClasses(c, dice, 4)
 	var sets []*appsv1.DaemonSet
 	for i := range setCount {
 		pod := dice.pod(namespace, fmt.Sprintf("daemon-%02d", i), nodeCount)
 		if i%6 == 0 {
+			// Only a kubelet would judge such a pod's resources and class.
 			pod.Spec.NodeName = dice.nodeName(nodeCount)
+		} else {
+			dice.admit(pod, classes)
+		}
+		// The controller would try for ever to make the pod.
+		if contradicts(pod, classes) {
+			pod.Spec.NodeSelector = nil
 		}
 		sets = append(sets, daemonSetOf(pod))
 	}
@@ -218,7 +265,7 @@ func TestPlacementAgreesWithTheDaemonSetController(t *testing.T) {
 			seen.compare(t, predictions[set.Name][node.Name], slices.Contains(nodesOf[set.Name], node.Name), set.Spec.Template.Spec, node)
 		}
 	}
-	seen.require(t, "fits", "taint", "node selector", "node affinity", "nodeName")
+	seen.require(t, "fits", "taint", "node selector", "node affinity", "nodeName", "resource", "fits with a RuntimeClass")
 }
 
 func TestPlacementAgreesWithEviction(t *testing.T) {
