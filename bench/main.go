@@ -30,7 +30,9 @@ type benchCase struct {
 	measure func(*bench) ([]string, error)
 }
 
-func tables() []table { return []table{peerTable(), runOnTable(), scalingTable(), memoryTable()} }
+func tables() []table {
+	return []table{peerTable(), runOnTable(), scalingTable(), memoryTable(), clusterTable()}
+}
 
 // bench is what all cases share.
 type bench struct {

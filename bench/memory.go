@@ -127,13 +127,14 @@ func (b *bench) explainManyRules() ([]string, error) {
 // manyNodes places one Deployment, so that the cost is that of reading the nodes.
 func (b *bench) manyNodes(isJSON bool) ([]string, error) {
 	const file = "one-deployment.yaml"
-	asKubectl := form{kind: "List", isJSON: isJSON, itemsFirst: true}
-	nodes, err := asKubectl.fill([]string{node(0), node(1), node(2), node(3), node(4), node(5)}, byteCount(largeList))
+	f := asKubectl
+	f.isJSON = isJSON
+	nodes, err := f.fill([]string{node(0), node(1), node(2), node(3), node(4), node(5)}, byteCount(largeList))
 	if err := errors.Join(err, b.write(b.input, nodes.text), b.write(file, deployment(0))); err != nil {
 		return nil, err
 	}
 	return b.memoryRow(trial{
-		label: fmt.Sprintf("`--nodes`, %d Nodes in %s", nodes.objects, asKubectl), size: len(nodes.text),
+		label: fmt.Sprintf("`--nodes`, %d Nodes in %s", nodes.objects, f), size: len(nodes.text),
 		arguments: []string{"explain", "-o", "json", "--nodes", b.input, file},
 		check:     func(stdout, _ []byte) error { return checkPlacement(stdout, nodes.objects) },
 	})

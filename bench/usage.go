@@ -22,9 +22,9 @@ const (
 
 // usage is what a launcher saw.
 type usage struct {
-	Status  int
-	Elapsed time.Duration
-	Peak    int
+	Status       int
+	Elapsed, CPU time.Duration
+	Peak         int
 }
 
 // A trial is a call of tolerate whose memory is measured.
@@ -39,23 +39,28 @@ type trial struct {
 	check  func(stdout, stderr []byte) error
 }
 
-// memoryRow runs the trial until it has had its runs or its budget, and checks each run.
-func (b *bench) memoryRow(t trial) ([]string, error) {
-	var peak int
+// repeat runs the trial until it has had its runs or its budget, and checks each run. It returns the highest peak and the median times.
+func (b *bench) repeat(t trial) (all usage, runs int, err error) {
 	var spent time.Duration
-	var times []time.Duration
+	var times, cpuTimes []time.Duration
 	for len(times) == 0 || len(times) < mostMemoryRuns && spent <= b.longBudget() {
 		used, err := b.usageOf(t)
 		if err != nil {
-			return nil, err
+			return usage{}, 0, err
 		}
-		peak, spent, times = max(peak, used.Peak), spent+used.Elapsed, append(times, used.Elapsed)
+		all.Peak, spent, times, cpuTimes = max(all.Peak, used.Peak), spent+used.Elapsed, append(times, used.Elapsed), append(cpuTimes, used.CPU)
 	}
+	all.Elapsed, all.CPU = median(times), median(cpuTimes)
+	return all, len(times), nil
+}
+
+func (b *bench) memoryRow(t trial) ([]string, error) {
+	used, runs, err := b.repeat(t)
 	size, ratio := "-", "-"
 	if t.size > 0 {
-		size, ratio = formatSize(t.size), formatRatio(peak, t.size)
+		size, ratio = formatSize(t.size), formatRatio(used.Peak, t.size)
 	}
-	return []string{t.label, size, formatSize(peak), ratio, formatTime(median(times)), strconv.Itoa(len(times))}, nil
+	return []string{t.label, size, formatSize(used.Peak), ratio, formatTime(used.Elapsed), strconv.Itoa(runs)}, err
 }
 
 func (b *bench) usageOf(t trial) (usage, error) {
@@ -99,7 +104,8 @@ func launch() error {
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		return err
 	}
-	used := usage{Status: cmd.ProcessState.ExitCode(), Elapsed: time.Since(start), Peak: peakOf(cmd.ProcessState)}
+	state := cmd.ProcessState
+	used := usage{Status: state.ExitCode(), Elapsed: time.Since(start), CPU: state.UserTime() + state.SystemTime(), Peak: peakOf(state)}
 	if used.Peak == 0 {
 		return errors.New("this system reports no peak memory; leave those cases out with -case")
 	}

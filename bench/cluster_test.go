@@ -1,0 +1,32 @@
+package main
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestADumpHasTheSizeThatIsReported(t *testing.T) {
+	const teams, nodeSize = 3, 12e3
+	nodes, objects, err := generateDump(teams)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := strings.Count(objects, "\n  kind: Pod\n"); got != teams*podsPerTeam {
+		t.Errorf("%d Pods", got)
+	}
+	if got := strings.Count(nodes, "\n  kind: Node\n"); got != teams*nodesPerTeam || len(nodes) < got*nodeSize {
+		t.Errorf("%d Nodes in %d bytes", got, len(nodes))
+	}
+}
+
+func TestOnlyTheRightVerdictOnADumpPasses(t *testing.T) {
+	const right = "error unschedulable: Deployment team-1/app-0\n"
+	for output, passes := range map[string]bool{right: true, "": false, right + "warning evicted: Pod a\n": false, "error unschedulable: Pod team-1/app-0\n": false} {
+		if err := checkDumpFindings([]byte(output), 1); (err == nil) != passes {
+			t.Errorf("%q: got %v", output, err)
+		}
+	}
+	if checkDumpImpact([]byte("62 workloads: 6 stranded, 2 evicted, 54 unchanged."), 10) != nil || checkDumpImpact([]byte("62 workloads: 62 unchanged."), 10) == nil {
+		t.Error("impact's summary is misjudged")
+	}
+}
