@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/tolerate-fn/tolerate/internal/check"
-	"github.com/tolerate-fn/tolerate/internal/nodeselect"
 	"github.com/tolerate-fn/tolerate/internal/terminal"
 )
 
@@ -58,13 +57,8 @@ func (v value) expectation() Expectation {
 	}
 	return Expectation{
 		Source: v.origin(), Match: fields["match"].selectors(), Exclude: fields["exclude"].selectors(), IfNoMatch: fields["ifNoMatch"].ifNoMatch(),
-		OnlyOn: fields["onlyOn"].checked(checkConditions), OnAll: fields["onAll"].checked(checkConditions),
+		OnlyOn: fields["onlyOn"].conditions(), OnAll: fields["onAll"].conditions(),
 	}
-}
-
-func checkConditions(text string) error {
-	_, err := nodeselect.ParseConditions(text)
-	return err
 }
 
 func (v value) waiver() Waiver {

@@ -100,7 +100,8 @@ func mistakes() []struct {
 	}{
 		{"", "spec: is empty", shape},
 		{"{rule: []}", `spec.rule: unknown field; did you mean "rules"?`, shape},
-		{"{pools: {system: {labels: {a: b}}}, rules: {runOn: sytem}}", `spec.rules.runOn: there is no pool "sytem"; did you mean "system"?`, meaning},
+		{"{pools: {system: {labels: {a: b}}}, rules: {runOn: systm}}", `spec.rules.runOn: there is no pool "systm"; did you mean "system"?`, meaning},
+		{"{check: {expect: {onlyOn: !spot a=b}}}", `onlyOn: YAML reads "!spot" as a tag`, meaning},
 		{"{rules: {prefer: [a]}}", `prefer[0]: there is no pool "a"; define it under spec.pools`, meaning},
 		{"{pools: {a: {taints: 'a:NoSchedule'}}}", "spec.pools.a: has no labels", shape},
 		{"{pools: {a: {labels: {}}}}", "spec.pools.a.labels: is empty", shape},

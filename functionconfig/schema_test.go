@@ -154,7 +154,8 @@ func TestExamplesPointAtTheSchemaAndFitIt(t *testing.T) {
 		seen++
 		line, _, _ := strings.Cut(string(data), "\n")
 		target := strings.TrimPrefix(line, "# yaml-language-server: $schema=")
-		if filepath.ToSlash(filepath.Join(filepath.Dir(path), target)) != "../functionconfig/schema.json" {
+		printed := filepath.Base(path) == "fixes.yaml"
+		if !printed && filepath.ToSlash(filepath.Join(filepath.Dir(path), target)) != "../functionconfig/schema.json" {
 			t.Errorf("%s does not point at the schema: %s", path, line)
 		}
 		_, notRefused := os.Stat(filepath.Join(filepath.Dir(path), "expected.err"))

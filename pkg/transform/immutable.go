@@ -32,7 +32,7 @@ func immutableWarnings(subjects []*subject) []Warning {
 		var names []string
 		for _, s := range subjects {
 			if s.Is(kind.name) && s.isImmutable() {
-				first, names = cmp.Or(first, s), append(names, s.Object.String())
+				first, names = cmp.Or(first, s), append(names, s.String())
 			}
 		}
 		switch len(names) {

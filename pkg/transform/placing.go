@@ -96,7 +96,9 @@ func (d *draft) obstacle(t turn, action action, before, after nodeselect.Selecti
 	case !maps.Equal(before.Selector, after.Selector) && d.selectorObstacle(t, before) != nothing:
 		return d.selectorObstacle(t, before)
 	case !before.SameAffinity(after):
-		return fieldObstacle(w.Row.Affinity, w.Pod.AffinityAbsent, before.HasAffinity() || t.byPath)
+		// An operator's default may hold until there are required terms, whatever is preferred.
+		firstTerms := w.Pod.AffinityAbsent == workload.Defaults && before.Required == nil && after.Required != nil
+		return fieldObstacle(w.Row.Affinity, w.Pod.AffinityAbsent, before.HasAffinity() && !firstTerms || t.byPath)
 	}
 	return nothing
 }

@@ -5,7 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/tolerate-fn/tolerate/internal/check"
+	"github.com/tolerate-fn/tolerate/internal/nodeselect"
 	"github.com/tolerate-fn/tolerate/internal/terminal"
 	"github.com/tolerate-fn/tolerate/internal/toleration"
 	"github.com/tolerate-fn/tolerate/internal/workload"
@@ -39,6 +42,8 @@ func (s *subject) warnings() []Warning {
 		say(check.InvalidNodeSelector, "the API server will refuse its node selector or affinity: "+selection.Flaw().Error())
 	case !selection.Possible():
 		say("", "its pods fit no node, because none could meet ["+selection.String()+"]; mend the manifest, or `unpin` any label at fault")
+	case s.Pod.OS != "" && !selection.Allows(nodeselect.HavingLabels(map[string]string{corev1.LabelOSStable: s.Pod.OS})):
+		say("", "its spec.os is "+s.Pod.OS+", and it now picks only nodes of another OS, whose kubelets refuse it; `exclude` it from the rule")
 	}
 	if s.Patch != nil && s.Patch.Unpins && len(s.placedBy) > 0 {
 		say("", "this patch deletes its base's node selector or affinity, and with it what the rules put there; run them on the output of `kustomize build`")
