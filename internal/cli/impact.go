@@ -52,6 +52,7 @@ Outcomes, worst first: ` + strings.Join(impact.Outcomes(), " "),
 		RunE: a.needingInput(func(_ *cobra.Command, args []string) error { return a.impact(&flags, args) }),
 	}
 	flags.bind(command, markdownOutput)
+	command.Flags().Lookup("namespace").Usage = "`NAMESPACE` of objects that name none, for selectors and for pairing with --base"
 	for _, flag := range []struct {
 		name, usage string
 		values      *[]string
@@ -145,6 +146,9 @@ func (f *impactFlags) change(request pipeline.Request) (change pipeline.Change, 
 	for _, text := range f.removeTaints {
 		// kubectl marks a taint to remove with a dash, in which no key, value or effect ends.
 		entry, err := toleration.ParseNotation(strings.TrimSuffix(text, "-"))
+		if strings.HasPrefix(text, "*") {
+			err = fmt.Errorf("%q is no key; give each key in a flag of its own", text)
+		}
 		if err != nil {
 			return change, fmt.Errorf("--remove-taint: %w", err)
 		}

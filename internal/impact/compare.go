@@ -3,6 +3,7 @@ package impact
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/tolerate-fn/tolerate/internal/placement"
 	"github.com/tolerate-fn/tolerate/internal/workload"
@@ -34,18 +35,10 @@ type comparer struct {
 	planned map[place]transform.Workload
 	// unplacedPods and unjudged name the running Pods and the workloads of which the nodes can say nothing.
 	unplacedPods, unjudged []string
-}
-
-// pair is a workload in both states. It lacks one side if it is new, or gone.
-type pair struct{ before, after *unit }
-
-func (p pair) latest() *unit { return cmp.Or(p.after, p.before) }
-
-func (p pair) running() []*entry {
-	if p.before == nil || p.after == nil {
-		return p.latest().running
-	}
-	return slices.Concat(p.before.running, p.after.running)
+	// uncompared names the DaemonSets of which one state has only Pods.
+	uncompared []string
+	// classes holds the RuntimeClasses of both states.
+	classes struct{ before, after classes }
 }
 
 // Report compares the states.
@@ -62,12 +55,13 @@ func (comparison Comparison) Report() *Report {
 	}
 	report.RedundantRules = lacking(c.Rules, acted)
 	if c.After != nil {
-		c.shifts, report.PoolSizes = newShifts(c.Before, c.After), map[string]int{}
+		c.shifts, report.PoolSizes, report.Imagined = newShifts(c.Before, c.After), map[string]int{}, c.After.Imagined
 		for _, site := range c.After.Sites {
 			report.PoolSizes[site.Pool]++
 		}
 	}
-	pairs := pairUp(c.Old.units(c.Namespace), c.New.units(c.Namespace))
+	c.classes.before, c.classes.after = c.Old.classes.or(c.New.classes), c.New.classes.or(c.Old.classes)
+	pairs := pairUp(c.Old.units(c.Namespace, c.classes.before), c.New.units(c.Namespace, c.classes.after))
 	for _, p := range pairs {
 		change := c.change(p)
 		switch {
@@ -85,35 +79,27 @@ func (comparison Comparison) Report() *Report {
 	return report
 }
 
-func pairUp(before, after []*unit) []pair {
-	unpaired := make(map[identity]*unit, len(before))
-	for _, u := range before {
-		unpaired[u.identity] = u
-	}
-	pairs := make([]pair, 0, len(after))
-	for _, u := range after {
-		pairs = append(pairs, pair{unpaired[u.identity], u})
-		delete(unpaired, u.identity)
-	}
-	for _, u := range before {
-		if unpaired[u.identity] != nil {
-			pairs = append(pairs, pair{before: u})
-		}
-	}
-	return pairs
-}
-
 func (c *comparer) change(p pair) Change {
 	u := p.latest()
-	change := Change{Group: u.group, Kind: u.kind, Namespace: u.namespace, Name: u.name, FieldPath: u.path, Outcome: Unchanged, OnEachNode: u.onEachNode()}
-	if !u.standsIn {
-		change.Part = u.Part()
+	change := Change{
+		Group: u.group, Kind: u.kind, Namespace: u.namespace, Name: u.name, FieldPath: u.path,
+		Outcome: Unchanged, OnEachNode: u.onEachNode(), Gone: p.after == nil,
 	}
-	if p.after != nil {
+	switch {
+	case p.isWhole() && !p.comparable():
+		c.uncompared = append(c.uncompared, change.String())
+	case p.after != nil:
 		change.Edit = editOf(p.before, u, c.planned[place{u.written.Object, u.written.Path.String()}])
 	}
 	switch {
-	case p.before != nil && p.after != nil && change.Edit != nil:
+	case u.hasNamesake && u.Hooks != nil:
+		change.Part = "(" + strings.Join(u.Hooks, ", ") + ")"
+	// All that a resource owns folds into its first list, which then speaks for more than its own part.
+	case !u.standsIn && (change.Edit != nil || p.made() == nil):
+		change.Part = u.Part()
+	}
+	switch {
+	case p.isWhole() && change.Edit != nil:
 		change.Outcome = Changed
 	case u.idle:
 	case p.before == nil:
@@ -129,9 +115,13 @@ func (c *comparer) change(p pair) Change {
 		return change
 	}
 	change.Evictions = c.evictions(p)
+	restarts := change.Edit != nil && change.Edit.Rollout == Restart && len(p.running()) > 0
 	switch {
 	case change.Evictions != nil && u.isBare():
 		change.Outcome, change.Shift = Deleted, &Shift{Lost: []*placement.Site{change.Evictions[0].Site}}
+	// A running Pod has a node, even one that a new Pod could not have had, as after a cordon or a NoSchedule taint.
+	case (change.Evictions != nil || restarts) && p.after != nil && change.Shift != nil && change.Shift.homeless:
+		change.Outcome, change.Crowded = Stranded, 0
 	case change.Evictions != nil:
 		change.Outcome = min(change.Outcome, Evicted)
 	}
@@ -141,22 +131,12 @@ func (c *comparer) change(p pair) Change {
 // place adds what becomes of the pair's nodes.
 func (c *comparer) place(p pair, change *Change) {
 	u := p.latest()
-	var before, after *placement.Pod
-	if p.before != nil {
-		before = p.before.pod
-	}
-	if p.after != nil {
-		after = p.after.pod
-	}
-	made := u.made
-	if p.before != nil && made == nil {
-		made = p.before.made
-	}
-	switch {
+	before, after := c.nextPods(p)
+	switch made := p.made(); {
 	// What an operator has made says more than its resource does, unless that changes.
-	case change.Outcome == Unchanged && made != nil && (u.standsIn || !u.Row.BuiltIn):
-		for _, pod := range made {
-			if shift := c.shifts.between(pod, pod); change.Shift == nil || shift.outcome < change.Shift.outcome {
+	case change.Outcome == Unchanged && made != nil:
+		for _, pods := range made {
+			if shift := c.shifts.between(pods.before, pods.after); change.Shift == nil || shift.isWorseThan(change.Shift) {
 				change.Shift = shift
 			}
 		}
@@ -175,4 +155,26 @@ func (c *comparer) place(p pair, change *Change) {
 	if p.after != nil && change.Outcome != Stranded && !c.After.Imagined && !change.Shift.hasRoomFor(u.Pod.Apart) {
 		change.Crowded = u.Pod.Apart
 	}
+}
+
+// nextPods returns the next pod of each side, or nil if there is none or its scheduling is not known.
+func (c *comparer) nextPods(p pair) (before, after *placement.Pod) {
+	if p.before != nil {
+		before = p.before.pod
+	}
+	if p.after != nil {
+		after = p.after.pod
+	}
+	switch {
+	case !p.isWhole():
+	case !p.comparable():
+		template := cmp.Or(after, before)
+		return template, template
+	// A Pod or Job of a dump is compared with its manifest as if it were made again.
+	case p.before.hasRun() && p.after.Pod.State == workload.Planned:
+		before = c.classes.before.remade(&p.before.Workload, p.after.Pod.NodeName)
+	case p.after.hasRun() && p.before.Pod.State == workload.Planned:
+		after = c.classes.after.remade(&p.after.Workload, p.before.Pod.NodeName)
+	}
+	return before, after
 }

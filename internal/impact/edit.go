@@ -21,17 +21,14 @@ type Edit struct {
 	Rollout Rollout
 }
 
-// editOf returns nil if nothing differs, or the two cannot be compared. Before is nil for a new workload.
+// editOf returns nil if nothing differs. Before is nil for a new workload.
 func editOf(before, after *unit, planned transform.Workload) *Edit {
 	old, e := &workload.Workload{}, &Edit{After: after.Scheduling}
 	if before != nil {
 		old, e.Before, e.Rollout = &before.Workload, before.Scheduling, after.rollout
-		// What a controller and admission add to a Pod is no change to its owner's template.
-		if before.standsIn != after.standsIn {
-			return nil
-		}
-		if admitted := toleration.Admitted(e.After.Tolerations); after.Is("Pod") && toleration.SameList(admitted, e.Before.Tolerations) {
-			e.After.Tolerations = admitted
+		// One side may be a Pod of a dump, and the other its manifest or template.
+		if before.written != after.written && (before.Is("Pod") || after.Is("Pod")) {
+			e.Before.Tolerations, e.After.Tolerations = unadmitted(old), unadmitted(&after.Workload)
 		}
 	}
 	was, is := append(phrases(e.Before), podPhrases(old)...), append(phrases(e.After), podPhrases(&after.Workload)...)
@@ -41,6 +38,15 @@ func editOf(before, after *unit, planned transform.Workload) *Edit {
 	}
 	e.blame(planned, after.written.Selection)
 	return e
+}
+
+// unadmitted returns the tolerations without those that admission adds to a Pod.
+func unadmitted(w *workload.Workload) []toleration.Entry {
+	added := toleration.Admitted(nil)
+	for _, resource := range w.Pod.Resources {
+		added = append(added, toleration.For(corev1.Taint{Key: resource, Effect: corev1.TaintEffectNoSchedule}))
+	}
+	return slices.DeleteFunc(slices.Clone(w.Tolerations), func(entry toleration.Entry) bool { return slices.ContainsFunc(added, entry.Same) })
 }
 
 // blame leaves out the rules whose work the state before has already, as an installed release does.

@@ -25,7 +25,7 @@ func (c *comparer) evictions(p pair) []Eviction {
 		}
 		was, is := pod.StaysFor(c.Before.Sites[site.Index]), pod.StaysFor(site)
 		switch {
-		case dropped != nil && dropped[site.Index]:
+		case dropped != nil && dropped[site.Index] && e.MadeBy("DaemonSet"):
 			all = append(all, Eviction{e.Name, site, 0})
 		case is != nil && (was == nil || *is < *was):
 			all = append(all, Eviction{e.Name, site, *is})
@@ -36,7 +36,7 @@ func (c *comparer) evictions(p pair) []Eviction {
 
 // dropped marks, by their index, the sites from which a DaemonSet's controller now deletes its Pods. It may be nil.
 func (c *comparer) dropped(p pair) []bool {
-	if p.before == nil || p.after == nil || p.after.pod == nil || !p.after.OnEachNode() || len(p.running()) == 0 {
+	if !p.isWhole() || p.after.pod == nil || !p.after.OnEachNode() || len(p.running()) == 0 {
 		return nil
 	}
 	dropped := dropsFrom(c.shifts.after.Place(p.after.pod))

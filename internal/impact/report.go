@@ -2,8 +2,6 @@
 package impact
 
 import (
-	"slices"
-
 	"github.com/tolerate-fn/tolerate/internal/placement"
 	"github.com/tolerate-fn/tolerate/internal/workload"
 )
@@ -42,6 +40,8 @@ type Report struct {
 	Warnings []string
 	// PoolSizes counts the sites of each pool. It is nil without nodes.
 	PoolSizes map[string]int
+	// Imagined is set if the only node is the one that --taint stands for.
+	Imagined bool
 }
 
 // Count returns the number of workloads with the outcome.
@@ -49,7 +49,13 @@ func (r *Report) Count(outcome Outcome) int {
 	if outcome == Unchanged {
 		return r.Unchanged
 	}
-	return len(slices.DeleteFunc(slices.Clone(r.Changes), func(c Change) bool { return c.Outcome != outcome }))
+	count := 0
+	for i := range r.Changes {
+		if r.Changes[i].Outcome == outcome {
+			count++
+		}
+	}
+	return count
 }
 
 // Change is what becomes of one workload.
@@ -62,6 +68,8 @@ type Change struct {
 	// Shift is nil without nodes, or if they are not known. Changes share them.
 	Shift     *Shift
 	Evictions []Eviction
+	// Gone is set if only the state before has it, whatever worse happens to it.
+	Gone bool
 	// OnEachNode is set for a DaemonSet, and for what runs like one.
 	OnEachNode bool
 	// Uncertain is set if its nodes are not known, or the Shift rests on something that cannot be seen.

@@ -20,6 +20,8 @@ type Shift struct {
 
 	outcome   Outcome
 	uncertain bool
+	// homeless is set if it certainly has no node afterwards, whether or not it had one.
+	homeless bool
 }
 
 // shifts compares each pair of fits once, since many workloads have the same.
@@ -72,7 +74,8 @@ func (s *shifts) compare(isNew bool) *Shift {
 	mayFit, shortensKept := false, false
 	for i, site := range s.sites {
 		was, is := s.was[i], s.is[i]
-		mayFit = mayFit || is.Uncertain || isNew && is.Obstacle == placement.Resource
+		// A node may lack a resource only until its device plugin starts, but one that never took the pod is no way out.
+		mayFit = mayFit || is.Uncertain || (isNew || was.Fits()) && is.Obstacle == placement.Resource
 		switch {
 		case was.Fits() && is.Fits():
 			shift.Kept = append(shift.Kept, site)
@@ -96,6 +99,7 @@ func (s *shifts) compare(isNew bool) *Shift {
 		shift.uncertain = shift.uncertain || was.Fits() != is.Fits() && (was.Uncertain || is.Uncertain)
 	}
 	shift.Reasons = slices.SortedFunc(maps.Keys(reasons), func(a, b string) int { return cmp.Or(reasons[b]-reasons[a], cmp.Compare(a, b)) })
+	shift.homeless = shift.Kept == nil && shift.Gained == nil && !mayFit
 	nowhere := shift.Kept == nil && shift.Gained == nil && (isNew || shift.Lost != nil)
 	shift.uncertain = shift.uncertain || nowhere && mayFit
 	switch {
@@ -109,6 +113,10 @@ func (s *shifts) compare(isNew bool) *Shift {
 		shift.outcome = Unchanged
 	}
 	return shift
+}
+
+func (s *Shift) isWorseThan(other *Shift) bool {
+	return s.outcome < other.outcome || s.outcome == other.outcome && s.homeless && !other.homeless
 }
 
 func leavesSooner(one, other placement.Standing) bool {

@@ -2,6 +2,7 @@ package impact
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/tolerate-fn/tolerate/internal/workload"
 	"github.com/tolerate-fn/tolerate/internal/yamlnode"
@@ -10,7 +11,7 @@ import (
 // State is the workloads of some objects, with what the RuntimeClasses among them add to pods.
 type State struct {
 	workloads []*entry
-	classes   map[string]workload.Scheduling
+	classes   classes
 }
 
 type entry struct {
@@ -30,7 +31,7 @@ func Read(resources []workload.Resource) State {
 			e.written, s.workloads = &e.Workload, append(s.workloads, e)
 		}
 		if adds, ok := resource.RuntimeClass(); ok {
-			s.Append(State{classes: map[string]workload.Scheduling{resource.Name: adds}})
+			s.Append(State{classes: classes{resource.Name: adds}})
 		}
 	}
 	return s
@@ -49,13 +50,18 @@ func (s State) Edited(resources []workload.Resource) State {
 func (s *State) Append(more State) {
 	s.workloads = append(s.workloads, more.workloads...)
 	if s.classes == nil && more.classes != nil {
-		s.classes = map[string]workload.Scheduling{}
+		s.classes = classes{}
 	}
 	maps.Copy(s.classes, more.classes)
 }
 
 // Empty reports whether there is no workload.
 func (s State) Empty() bool { return len(s.workloads) == 0 }
+
+// HasRunningPods reports whether the state is a dump that shows pods on their nodes.
+func (s State) HasRunningPods() bool {
+	return slices.ContainsFunc(s.workloads, func(e *entry) bool { return e.Pod.State == workload.Running })
+}
 
 // Rollout is how a workload's pods come to have a new scheduling.
 type Rollout uint8
@@ -73,9 +79,12 @@ const (
 func rolloutOf(resource workload.Resource, w *workload.Workload) Rollout {
 	spec := yamlnode.Get(resource.Node, "spec")
 	switch {
-	case !w.Row.BuiltIn:
+	case !w.Row.BuiltIn, w.Pod.Controller != nil && !w.Pod.Controller.IsBuiltIn():
 		return ByOperator
-	case w.Is("CronJob"), w.Hooks != nil, w.Recreated:
+	// It stands in for its owner, which is taken to have the default strategy.
+	case w.MadeBy("ReplicaSet"), w.MadeBy("Deployment"), w.MadeBy("StatefulSet"), w.MadeBy("DaemonSet"):
+		return Restart
+	case w.Is("CronJob"), w.MadeBy("CronJob"), w.Hooks != nil, w.Recreated:
 		return NextRun
 	case w.Is("Pod"), w.Is("Job") && !w.Suspended:
 		return Recreate

@@ -9,11 +9,7 @@ import (
 )
 
 // identity pairs a workload with itself in the other state.
-type identity struct {
-	group, kind, namespace, name, path string
-	// repeat counts the earlier ones that agree in all else, as two hooks of one name do.
-	repeat int
-}
+type identity struct{ group, kind, namespace, name, path string }
 
 // unit is a topmost owner, with all that it owns.
 type unit struct {
@@ -21,42 +17,53 @@ type unit struct {
 	*entry
 	// standsIn is set if the owner is not in the input, and the entry is the first of its objects.
 	standsIn bool
+	// hasNamesake is set if another has its identity, as two hooks may.
+	hasNamesake bool
 	// idle is set for a list that no pod has, or that is absent in favour of a parent's.
 	idle bool
 	// pod is the next one that it makes, or nil if there is none or its scheduling is not known.
 	pod *placement.Pod
-	// made holds the pods of the objects that an operator or an absent owner has made, before any rules.
-	made    []*placement.Pod
+	// made holds what an operator or an absent owner has made, before any rules.
+	made    []product
 	running []*entry
 }
 
-// units returns the state's topmost owners that have pods or will. Namespace is that of objects which name none.
-func (s State) units(namespace string) []*unit {
+type product struct {
+	// object has only the kind and the name.
+	object workload.Object
+	pod    *placement.Pod
+}
+
+// units returns the state's topmost owners. Namespace is that of objects which name none.
+func (s State) units(namespace string, classes classes) []*unit {
 	subjects := make([]check.Subject, len(s.workloads))
 	for i, e := range s.workloads {
 		subjects[i] = check.Subject{Workload: &e.Workload, Scheduling: e.Scheduling}
 	}
-	in := check.NewInput(subjects, s.classes)
+	in := check.NewInput(subjects, classes)
 	var units []*unit
 	unitOf, known := make([]*unit, len(subjects)), map[identity]*unit{}
 	for i, e := range s.workloads {
-		if in.Owners[i] != i || e.Pod.State == workload.Finished || e.MadeBy("Node") {
+		if in.Owners[i] != i || e.MadeBy("Node") {
 			continue
 		}
 		u := &unit{entry: e, pod: in.Pods[i]}
 		u.identity, u.standsIn = identify(&e.Workload, namespace)
-		for known[u.identity] != nil && !u.standsIn {
-			u.repeat++
+		switch earlier := known[u.identity]; {
+		case u.standsIn && e.Pod.State == workload.Finished:
+			continue
+		case u.standsIn && earlier != nil:
+			unitOf[i] = earlier
+			continue
+		case earlier != nil:
+			earlier.hasNamesake, u.hasNamesake = true, true
 		}
-		if known[u.identity] == nil {
-			if u.standsIn || e.Pod.State == workload.Running {
-				u.pod = s.successor(&e.Workload)
-			}
-			inherits := e.Absent == workload.Inherits && e.Same(workload.Scheduling{})
-			u.idle = inherits || e.Pod.State == workload.Planned && !in.Expects(i)
-			known[u.identity], units = u, append(units, u)
+		if u.standsIn || e.Pod.State == workload.Running {
+			u.pod = classes.successor(&e.Workload)
 		}
-		unitOf[i] = known[u.identity]
+		inherits := e.Absent == workload.Inherits && e.Same(workload.Scheduling{})
+		u.idle = inherits || e.Pod.State == workload.Planned && !in.Expects(i)
+		known[u.identity], unitOf[i], units = u, u, append(units, u)
 	}
 	for i, e := range s.workloads {
 		u := unitOf[in.Owners[i]]
@@ -67,8 +74,8 @@ func (s State) units(namespace string) []*unit {
 			u.running = append(u.running, e)
 		}
 		if u.standsIn && in.Owners[i] == i || !u.Row.BuiltIn && e.MadeBy(u.Kind) {
-			if pod := s.successor(e.written); pod != nil {
-				u.made = append(u.made, pod)
+			if pod := classes.successor(e.written); pod != nil {
+				u.made = append(u.made, product{workload.Object{Kind: e.Kind, Name: e.Name}, pod})
 			}
 		}
 	}
@@ -92,23 +99,13 @@ func identify(w *workload.Workload, namespace string) (id identity, standsIn boo
 	return id, true
 }
 
-// successor returns the pod that takes the place of a running Pod, or the next of another workload.
-// Nothing replaces a Pod without a controller, and a DaemonSet's is bound to one node.
-func (s State) successor(w *workload.Workload) *placement.Pod {
-	next := *w
-	switch {
-	case w.MadeBy("DaemonSet"), w.Pod.State == workload.Running && w.Pod.Controller == nil:
-		return nil
-	case w.Pod.State == workload.Running:
-		next.Pod.State, next.Pod.NodeName = workload.Planned, ""
-	}
-	return placement.PodOf(&next, workload.Effective{Scheduling: w.Scheduling}, s.classes)
-}
-
 // isBare reports whether it is a Pod that nothing would bring back.
 func (u *unit) isBare() bool { return u.Is("Pod") && !u.standsIn }
 
 func (u *unit) onEachNode() bool { return u.OnEachNode() || u.MadeBy("DaemonSet") }
+
+// hasRun reports whether it is an object of a dump that will make no more pods.
+func (u *unit) hasRun() bool { return !u.standsIn && u.Pod.State != workload.Planned }
 
 // makesPods is false for what has all the pods that it will ever have, as far as the input shows.
 func (u *unit) makesPods() bool {

@@ -29,6 +29,7 @@ func (c *comparer) warnings(pairs []pair) []string {
 	if c.Before != c.After {
 		about(c.unplacedPods, "runs on a node that is not among the nodes, so no eviction is predicted; take the nodes and the dump at one time")
 	}
+	about(c.uncompared, "is not compared, since one side has only its Pods; dump the DaemonSets too")
 	about(splitByNamespace(pairs), "is both added and removed, since one side names no namespace; pass the release's with --namespace")
 	return all
 }
@@ -42,7 +43,7 @@ func splitByNamespace(pairs []pair) []string {
 	var names []string
 	seen := map[side]bool{}
 	for _, p := range pairs {
-		if p.before != nil && p.after != nil {
+		if p.isWhole() {
 			continue
 		}
 		u := p.latest()

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/tolerate-fn/tolerate/functionconfig"
@@ -37,6 +38,7 @@ func Impact(request Request, change Change) (*impact.Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	hasRules := r.config.Rules != nil
 	r.config.Checks = nil
 	for i := range r.config.Rules {
 		rule := &r.config.Rules[i]
@@ -64,6 +66,13 @@ func Impact(request Request, change Change) (*impact.Report, error) {
 		if c.Old.Empty() && !c.New.Empty() {
 			warnings = append(warnings, "--base has no workloads, so all count as new; if a command wrote it, did that fail?")
 		}
+	}
+	evicts := slices.ContainsFunc(change.Taints.Add, func(taint corev1.Taint) bool { return taint.Effect == corev1.TaintEffectNoExecute })
+	switch {
+	case !hasRules && change.Base == nil && change.Taints.IsZero():
+		warnings = append(warnings, "the input is compared with itself; give rules, --base, --add-taint or --remove-taint")
+	case evicts && !c.Old.HasRunningPods() && !c.New.HasRunningPods():
+		warnings = append(warnings, "the input has no running Pods, so no eviction is predicted; pass `kubectl get all -A -o yaml`")
 	}
 	report := c.Report()
 	report.Warnings = append(warnings, report.Warnings...)

@@ -52,6 +52,11 @@ func (c *Cluster) Retainted(change TaintChange) (changed *Cluster, warnings []st
 			warnings = append(warnings, fmt.Sprintf("--remove-taint: none of the nodes has %s", terminal.Safe(toleration.Format(entry.Toleration))))
 		}
 	}
+	for _, taint := range change.Add {
+		if taint.Effect == corev1.TaintEffectPreferNoSchedule {
+			warnings = append(warnings, fmt.Sprintf("--add-taint: %s keeps no pod off a node, so it shows in no outcome", terminal.Safe(taint.ToString())))
+		}
+	}
 	changed = NewCluster(nodes, "")
 	for i, site := range changed.Sites {
 		site.Pool = c.Sites[i].Pool

@@ -82,7 +82,8 @@ func code(text string) string {
 	for strings.Contains(text, fence) {
 		fence += "`"
 	}
-	if fence != "`" {
+	// A renderer drops one space from each end of a span that has both, and an empty span is none.
+	if fence != "`" || text == "" || text[0] == ' ' {
 		text = " " + text + " "
 	}
 	return fence + text + fence

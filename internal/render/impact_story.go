@@ -20,13 +20,14 @@ type story struct {
 // teller puts changes into words, for the terminal and for Markdown.
 type teller struct {
 	poolSizes map[string]int
+	imagined  bool
 	// quote makes a user's text safe, and leaves no line break in it.
 	quote  func(string) string
 	shifts map[*impact.Shift]string
 }
 
 func newTeller(report *impact.Report, quote func(string) string) teller {
-	return teller{report.PoolSizes, quote, map[*impact.Shift]string{}}
+	return teller{report.PoolSizes, report.Imagined, quote, map[*impact.Shift]string{}}
 }
 
 func (t teller) name(change impact.Change) string {
@@ -69,6 +70,8 @@ func (t teller) pods(change impact.Change) string {
 	switch {
 	case change.Outcome == impact.Deleted:
 		parts = append(parts, "nothing brings it back")
+	case change.Gone && change.Outcome != impact.Removed:
+		parts = append(parts, "the workload is removed too")
 	case change.Outcome == impact.Stranded && change.OnEachNode:
 		parts = append(parts, "no new ones are made")
 	case change.Outcome == impact.Stranded:
@@ -76,7 +79,8 @@ func (t teller) pods(change impact.Change) string {
 	case change.Crowded > 0:
 		parts = append(parts, fmt.Sprintf("some stay Pending, as each of its %d replicas needs a node of its own", change.Crowded))
 	}
-	if change.Edit != nil && change.Edit.Rollout != impact.NoRollout {
+	endsForGood := change.Outcome == impact.Deleted || change.Outcome == impact.Stranded && change.OnEachNode
+	if change.Edit != nil && change.Edit.Rollout != impact.NoRollout && !endsForGood {
 		parts = append(parts, map[impact.Rollout]string{
 			impact.Restart:    "they restart",
 			impact.ByOperator: "its operator is likely to restart them",
@@ -99,7 +103,7 @@ func (t teller) evictions(evictions []impact.Eviction) string {
 	case first != last:
 		when = fmt.Sprintf("after %d to %d seconds", first, last)
 	case first > 0:
-		when = fmt.Sprintf("after %d seconds", first)
+		when = "after " + terminal.Count(int(first), "second")
 	}
 	if !slices.ContainsFunc(sites, func(site *placement.Site) bool { return site.Pool == "" }) {
 		var pools []string
@@ -114,7 +118,7 @@ func (t teller) evictions(evictions []impact.Eviction) string {
 
 func (t teller) nodes(change impact.Change) string {
 	switch {
-	case change.Outcome == impact.Deleted, change.Outcome == impact.Removed:
+	case change.Outcome == impact.Deleted, change.Gone:
 		return ""
 	case change.Shift == nil && change.Uncertain:
 		return "not known"
@@ -141,12 +145,12 @@ func (t teller) shift(shift *impact.Shift) string {
 	say("loses", shift.Lost)
 	say("gains", shift.Gained)
 	say("keeps", shift.Kept)
-	say(fmt.Sprintf("can stay only %d seconds on", shift.Seconds), shift.Shortened)
+	say("can stay only "+terminal.Count(int(shift.Seconds), "second")+" on", shift.Shortened)
 	say("can stay longer on", shift.Lengthened)
 	switch {
 	case shift.Kept != nil || shift.Gained != nil:
 	case len(shift.Reasons) == 0:
-		parts = append(parts, "has none, as before")
+		parts = append(parts, "has none for new pods, as before")
 	default:
 		parts = append(parts, "has none, because of "+t.abridge(shift.Reasons, mostReasons, ", "))
 	}
@@ -158,6 +162,9 @@ const mostPools = 4
 // sites names whole pools, counts the nodes of others, and names only those that are in none.
 func (t teller) sites(sites []*placement.Site) string {
 	const mostNames = 3
+	if t.imagined {
+		return "the tainted node"
+	}
 	var pools, parts []string
 	names := map[string][]string{}
 	for _, site := range sites {
