@@ -51,7 +51,7 @@ func (d *decoder) readLayers() {
 	for _, l := range d.layers {
 		l.readRest()
 	}
-	d.config.Warnings = slices.Concat(d.sets.idleOverrides("set"), d.pools.idleOverrides("pool"))
+	d.config.Warnings = slices.Concat(d.sets.idleOverrides("set"), d.pools.idleOverrides("pool"), d.sets.misspeltOverrides("set"), d.pools.misspeltOverrides("pool"))
 }
 
 // definition is what one layer gives a name to.
@@ -118,6 +118,29 @@ func (all definitions[T]) idleOverrides(noun string) []string {
 				warnings = append(warnings, terminal.Safe(fmt.Sprintf("%s: the %s %q is redefined, but no rule from here on uses it, and earlier rules keep that of %s; "+
 					"to change it for them too, name their file in this one's spec.include", defined.origin(), noun, name, earlier.origin())))
 			}
+		}
+	}
+	return warnings
+}
+
+// misspeltOverrides has a warning for each new name that no rule uses, and that is nearly one of an included file.
+func (all definitions[T]) misspeltOverrides(noun string) []string {
+	const slips = 2
+	var warnings []string
+	names, included := slices.Sorted(maps.Keys(all)), map[*layer][]string{}
+	for _, name := range names {
+		defined := all[name][0]
+		if len(all[name]) > 1 || defined.used || len(defined.layer.includes) == 0 {
+			continue
+		}
+		if _, known := included[defined.layer]; !known {
+			included[defined.layer] = slices.DeleteFunc(slices.Clone(names), func(other string) bool {
+				seen := all.seenFrom(defined.layer, other)
+				return seen == nil || !seen.used || !defined.layer.includes[seen.layer]
+			})
+		}
+		if meant := terminal.Nearest(name, included[defined.layer], slips); meant != "" {
+			warnings = append(warnings, terminal.Safe(fmt.Sprintf("%s: no rule uses the %s %q; to take the place of the included one, name it %q", defined.origin(), noun, name, meant)))
 		}
 	}
 	return warnings
