@@ -130,7 +130,7 @@ func (in inspection) hold(e expectation, result *check.Result) ([]check.Finding,
 		switch verdict := e.picks(s, s.after.Tolerations); {
 		case verdict == needsNamespace:
 			return nil, errNoNamespace(s, name)
-		case verdict == fits && s.reported() && in.input.Expects(i):
+		case verdict == fits && (s.reported() || in.input.Pods[i] != nil) && in.input.Expects(i):
 			idle = false
 			for _, where := range e.where {
 				findings = append(findings, result.Hold(i, where)...)

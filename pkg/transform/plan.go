@@ -68,7 +68,7 @@ func (p *Plan) Workloads() []Workload { return slices.AppendSeq([]Workload{}, p.
 func (p *Plan) All() iter.Seq[Workload] {
 	return func(yield func(Workload) bool) {
 		for i, s := range p.subjects {
-			if !s.reported() {
+			if !s.reported() && (p.standings == nil || p.standings[i] == nil) {
 				continue
 			}
 			described := s.describe()
