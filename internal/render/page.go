@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/width"
+
 	"github.com/tolerate-fn/tolerate/internal/placement"
 	"github.com/tolerate-fn/tolerate/internal/terminal"
 	"github.com/tolerate-fn/tolerate/pkg/transform"
@@ -76,37 +78,49 @@ func (p *page) flow(label string, look style, words []string) {
 }
 
 // wrap breaks a word only if it is longer than a line.
-func wrap(words []string, width int) []string {
+func wrap(words []string, room int) []string {
 	var lines []string
 	for _, word := range words {
-		if last := len(lines) - 1; last >= 0 && widthOf(lines[last])+1+widthOf(word) <= width {
+		if last := len(lines) - 1; last >= 0 && widthOf(lines[last])+1+widthOf(word) <= room {
 			lines[last] += " " + word
 			continue
 		}
-		runes := []rune(word)
-		for ; len(runes) > width; runes = runes[width:] {
-			lines = append(lines, string(runes[:width]))
+		start, used := 0, 0
+		for at, r := range word {
+			used += widthOf(string(r))
+			if used > room {
+				lines, start, used = append(lines, word[start:at]), at, widthOf(string(r))
+			}
 		}
-		lines = append(lines, string(runes))
+		lines = append(lines, word[start:])
 	}
 	return lines
 }
 
-func widthOf(text string) int { return utf8.RuneCountInString(text) }
+// widthOf counts a terminal's columns, of which an East Asian character takes two.
+func widthOf(text string) (columns int) {
+	for _, r := range text {
+		columns++
+		if r >= utf8.RuneSelf && slices.Contains([]width.Kind{width.EastAsianWide, width.EastAsianFullwidth}, width.LookupRune(r).Kind()) {
+			columns++
+		}
+	}
+	return columns
+}
 
-func pad(text string, width int) string {
-	return text + strings.Repeat(" ", max(0, width-widthOf(text)))
+func pad(text string, room int) string {
+	return text + strings.Repeat(" ", max(0, room-widthOf(text)))
 }
 
 // shorten cuts the middle out, as a release's names differ mostly at their ends.
-func shorten(text string, width int) string {
+func shorten(text string, most int) string {
 	const mark = ".."
 	runes := []rune(text)
-	if len(runes) <= width {
+	if len(runes) <= most {
 		return text
 	}
-	head := (width - len(mark)) / 3
-	return string(runes[:head]) + mark + string(runes[len(runes)-(width-len(mark)-head):])
+	head := (most - len(mark)) / 3
+	return string(runes[:head]) + mark + string(runes[len(runes)-(most-len(mark)-head):])
 }
 
 // source gives an object's file and line, and its chart template, as far as they are known.
