@@ -198,6 +198,10 @@ func scenarios() []scenario {
 			name: "a cordon that it tolerates", manifests: tolerating("Pod", "{key: node.kubernetes.io/unschedulable}"), nodes: []string{"a:NoSchedule cordoned", "b:NoSchedule c:NoSchedule"},
 			want: nowhere, says: "add: [b:NoSchedule, c:NoSchedule]",
 		},
+		{
+			name: "what the hook lacks would let it stay only for a time", manifests: tolerating("Deployment", catchAll) + object("Hook", "migrate", ""), nodes: []string{"a:NoExecute"},
+			want: []string{everything[2], evicted[0], lacks[0], nowhere[0]}, says: "hook: any}\n  add: [a:NoExecute]",
+		},
 		{name: "only Windows", manifests: object("Deployment", "app", ""), nodes: []string{linux + "=windows a:NoSchedule"}, want: nowhere, says: "add a Linux node"},
 		{name: "GPU taint", manifests: object("Deployment", "app", gpu), nodes: []string{"nvidia.com/gpu=x:NoSchedule"}, want: []string{"unschedulable warning"}, says: "add: [nvidia.com/gpu:NoSchedule]"},
 		{name: "no GPU", manifests: object("Deployment", "app", gpu), nodes: []string{"has/cpu"}, want: []string{"unschedulable warning"}, says: "device plugin"},

@@ -54,7 +54,7 @@ func (t trial) effective() workload.Scheduling { return t.result.input.effective
 // would do more than was meant, as when a misplaced toleration is put right and another pool is opened too.
 func (t trial) lead(findings []Finding, f Finding) int {
 	d := slices.IndexFunc(Definitions, func(definition Definition) bool { return definition.ID == f.ID })
-	if t.fit == nil || Definitions[d].ofFit == nil {
+	if t.fit == nil || t.fit.Cluster.Imagined || Definitions[d].ofFit == nil {
 		return -1
 	}
 	earlier := findings[:slices.IndexFunc(findings, func(other Finding) bool { return other.ID == f.ID })]
@@ -63,7 +63,8 @@ func (t trial) lead(findings []Finding, f Finding) int {
 			return false
 		}
 		fit := t.fitAfter(other.Fix.applied(t.effective()))
-		return fit != nil && footing(fit) == certainNode && t.result.faultsOf(fit)[d] == nil
+		stays := func(s placement.Standing) bool { return isCertainFit(s) && !s.Timed }
+		return fit != nil && fit.Count(stays) > 0 && !onlyOnWindows(fit) && t.result.faultsOf(fit)[d] == nil
 	})
 }
 
