@@ -36,7 +36,7 @@ lint: ## Compile, vet and lint all code, and check its format
 		test -z "$$unformatted" || { echo "run gofmt -w on:" $$unformatted >&2; exit 1; }
 	@# A cache that checkouts share reports findings under the wrong paths.
 	GOLANGCI_LINT_CACHE="$(CURDIR)/.tools/lint-cache" "$(TOOLS)/golangci-lint" run ./...
-	@# Its linters include go vet's, which by itself would go through Karpenter's 800 packages once more.
+	@# This vets that module too.
 	cd karpenter && GOLANGCI_LINT_CACHE="$(CURDIR)/.tools/lint-cache" "$(TOOLS)/golangci-lint" run ./...
 
 e2e: ## Test against real Helm, kustomize, kpt and a local control plane
