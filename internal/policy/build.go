@@ -23,9 +23,9 @@ type builder struct {
 	budget
 }
 
-func build(kinds []kind, rules []rule, declared pools) *builder {
-	b := &builder{kinds: kinds, runOn: newNote("runOn"), prefer: newNote("prefer"), entries: map[string]corev1.Toleration{}}
-	b.readObject(kinds)
+func (s scope) build(rules []rule) *builder {
+	b := &builder{kinds: s.kinds, runOn: newNote("runOn"), prefer: newNote("prefer"), entries: map[string]corev1.Toleration{}}
+	b.readObject(s.kinds)
 	b.readTolerations()
 	var picks []string
 	for _, r := range rules {
@@ -42,7 +42,7 @@ func build(kinds []kind, rules []rule, declared pools) *builder {
 	b.toleratePools(b.prefer)
 	b.patch = "!variables.picked ? [] :\n" + b.patchTolerations()
 	if len(b.changes) > 0 {
-		b.chooseNodes(declared)
+		b.chooseNodes(s.declared)
 		b.patch += " +\n" + b.patchNodes()
 	}
 	return b

@@ -3,11 +3,13 @@ package policy
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
+	"maps"
+	"regexp"
 	"slices"
+	"sort"
 
-	corev1 "k8s.io/api/core/v1"
-
-	"github.com/tolerate-fn/tolerate/internal/nodeselect"
+	"k8s.io/apimachinery/pkg/labels"
 )
 
 // The API server's limits.
@@ -19,91 +21,19 @@ const (
 	maxBytes = 256<<10 - 4<<10
 )
 
-// The server counts cost as it evaluates, and gives up on an object that takes too much. To refuse such rules
-// beforehand, the estimates here take a pod of this size, which every rule picks. The factors are rounded up
-// from what the server charges, and the end-to-end tests hold them against it.
-const (
-	ownTolerations  = 20
-	ownTerms        = 2
-	ownRequirements = 8
-)
-
-type budget struct {
-	cost, dearestStep int
-	// sampled holds all that the rules can ask of nodes, and held what the steps so far can have given the pod.
-	sampled, held nodeselect.Conditions
+// checkLimits names the first rule with which the policy is over a limit.
+func (s scope) checkLimits(rules []rule) error {
+	if s.overLimit(rules) == nil {
+		return nil
+	}
+	first := sort.Search(len(rules)-1, func(i int) bool { return s.overLimit(rules[:i+1]) != nil })
+	return fmt.Errorf("%s cannot go into a policy: with it, %w; shorten the rules, or move some to a file that only the rewrite gets",
+		rules[first], s.overLimit(rules[:first+1]))
 }
 
-func (b *budget) spend(cost int) { b.cost, b.dearestStep = b.cost+cost, max(b.dearestStep, cost) }
-
-// spendOnEach is for a step that goes through the pod's tolerations.
-func (b *builder) spendOnEach(cost int) { b.spend((ownTolerations + len(b.entries)) * cost) }
-
-// regexpCost is that of trying a regular expression on a toleration.
-func regexpCost(pattern string) int { return 30 + 2*len(pattern) }
-
-// samples counts those of each label.
-func (b *budget) samples() map[string]int {
-	values := map[string][]string{}
-	for _, r := range b.sampled {
-		values[r.Key] = append(values[r.Key], r.Values...)
-		if r.Operator == corev1.NodeSelectorOpGt || r.Operator == corev1.NodeSelectorOpLt {
-			values[r.Key] = append(values[r.Key], "<"+r.Values[0], "="+r.Values[0], ">"+r.Values[0])
-		}
-	}
-	counts := map[string]int{}
-	for key, all := range values {
-		counts[key] = 2 + len(slices.Compact(slices.Sorted(slices.Values(all))))
-	}
-	return counts
-}
-
-func (b *budget) spendOnSamples() {
-	samples, requirements := b.samples(), requirementTexts(b.sampled)
-	cost, seen := 0, map[string]bool{}
-	for i, text := range requirements {
-		if !seen[text] {
-			seen[text], cost = true, cost+80*samples[b.sampled[i].Key]+10*len(samples)
-		}
-	}
-	b.spend(cost)
-	b.spend(cost)
-	b.spend(4 * len(requirements) * len(requirements))
-}
-
-// spendOnNodes is for a step that tries the wanted requirements on so many terms, and may leave them with the pod.
-func (b *budget) spendOnNodes(terms int, wanted nodeselect.Conditions) {
-	samples := b.samples()
-	bars := func(r corev1.NodeSelectorRequirement) int {
-		if r.Operator == corev1.NodeSelectorOpNotIn || r.Operator == corev1.NodeSelectorOpExists {
-			return len(r.Values) + 1
-		}
-		return samples[r.Key]
-	}
-	all := slices.Concat(b.held, wanted)
-	count, barred, probes, newlyBarred := ownRequirements+len(all), 4*ownRequirements, ownRequirements, 0
-	for _, r := range all {
-		barred, probes = barred+bars(r), probes+len(r.Values)+1
-	}
-	for _, r := range wanted {
-		newlyBarred += bars(r)
-		// A pod gains a requirement only if that is new and narrows it, and a choice of n values narrows n times at most.
-		choices := slices.DeleteFunc(slices.Clone(b.held), func(h corev1.NodeSelectorRequirement) bool {
-			return h.Key != r.Key || h.Operator != corev1.NodeSelectorOpIn
-		})
-		exhausted := r.Operator == corev1.NodeSelectorOpIn && len(choices) > 0 &&
-			!slices.ContainsFunc(choices, func(h corev1.NodeSelectorRequirement) bool { return len(h.Values) >= len(choices) })
-		if !exhausted && !slices.ContainsFunc(b.held, func(h corev1.NodeSelectorRequirement) bool { return nodeselect.SameRequirement(h, r) }) {
-			b.held = append(b.held, r)
-		}
-	}
-	b.spend(terms*(3*(20*count+barred*(probes+15))+barred*newlyBarred) + terms*terms*(count*count+barred*(newlyBarred+ownRequirements)))
-}
-
-// overLimit says which limit the policy is over, if any.
-func (b *builder) overLimit(conditions []variable) error {
-	bytes, longest := 0, 0
-	for _, v := range slices.Concat(conditions, b.variables, []variable{{expression: b.patch}}) {
+func (s scope) overLimit(rules []rule) error {
+	b, bytes, longest := s.build(rules), 0, 0
+	for _, v := range slices.Concat(s.conditions, b.variables, []variable{{expression: b.patch}}) {
 		encoded, _ := json.Marshal(map[string]string{"name": v.name, "expression": v.expression})
 		bytes, longest = bytes+len(encoded)+1, max(longest, len(v.expression))
 	}
@@ -112,8 +42,63 @@ func (b *builder) overLimit(conditions []variable) error {
 		return errors.New("an expression would be longer than the API server reads")
 	case bytes > maxBytes:
 		return errors.New("the policy would be larger than the 256 KiB that `kubectl apply` can store")
-	case b.cost > maxCost || b.dearestStep > maxStepCost:
+	case !b.affordable() && !s.affordableApart(rules):
 		return errors.New("a pod could cost more to evaluate than the API server allows")
 	}
 	return nil
+}
+
+func (b *budget) affordable() bool { return b.cost <= maxCost && b.dearestStep <= maxStepCost }
+
+// affordableApart reports whether some trait splits the rules into groups that are each affordable. Rules
+// that ask for different names, or for different values of one label, never pick the same object.
+func (s scope) affordableApart(rules []rule) bool {
+	values := map[trait]map[string]bool{}
+	for _, r := range rules {
+		for _, m := range r.match {
+			for t, value := range m.traits() {
+				if values[t] == nil {
+					values[t] = map[string]bool{}
+				}
+				values[t][value] = true
+			}
+		}
+	}
+	return slices.ContainsFunc(slices.Collect(maps.Keys(values)), func(t trait) bool {
+		return !slices.ContainsFunc(slices.Collect(maps.Keys(values[t])), func(value string) bool {
+			group := slices.DeleteFunc(slices.Clone(rules), func(r rule) bool {
+				return !slices.ContainsFunc(r.match, func(m selector) bool {
+					asked, asks := m.traits()[t]
+					return !asks || asked == value
+				})
+			})
+			return !s.build(group).affordable()
+		})
+	})
+}
+
+// A trait is something of which an object has one value: a field, or one key of a field.
+type trait struct{ field, key string }
+
+// traits returns those for which the selector takes just one value.
+func (s selector) traits() map[trait]string {
+	traits := map[trait]string{}
+	for field, pattern := range map[string]string{"name": s.Target.Name, "namespace": s.Target.Namespace} {
+		if pattern != "" && regexp.QuoteMeta(pattern) == pattern {
+			traits[trait{field: field}] = pattern
+		}
+	}
+	for key, value := range s.Labels {
+		traits[trait{"labels", key}] = value
+	}
+	for field, text := range map[string]string{"labels": s.Target.LabelSelector, "podLabels": s.PodLabelSelector} {
+		parsed, _ := labels.Parse(text)
+		requirements, _ := parsed.Requirements()
+		for _, r := range requirements {
+			if value, exact := parsed.RequiresExactMatch(r.Key()); exact {
+				traits[trait{field, r.Key()}] = value
+			}
+		}
+	}
+	return traits
 }

@@ -32,7 +32,7 @@ func termFields(requirements string) string {
 	return fill(`
 ['matchExpressions', 'matchFields'].transformMapEntry(i, field, {field: $requirements.map(r, r.split(':'))
     .filter(r, r[0] != '' && r[0].startsWith('@') == (field == 'matchFields'))
-    .map(r, {'key': dyn(r[0].replace('@', '')), 'operator': dyn(r[1]), 'values': dyn(r[1].endsWith('Exist') || r[1] == 'Exists' ? [] : r[2].split(','))})})`,
+    .map(r, {'key': dyn(r[0].replace('@', '')), 'operator': dyn(r[1]), 'values': dyn(r[1] in ['Exists', 'DoesNotExist'] ? [] : r[2].split(','))})})`,
 		"$requirements", requirements)
 }
 
@@ -189,9 +189,9 @@ func (b *builder) narrowed(wanted string) string {
 // tidy leaves out each new term that is impossible or that another covers, as the rewrite does. A later rule could bring it to life.
 func (b *builder) tidy(terms string) string {
 	return fill(`
-size($new) == 1 ? $new : [$new.map(t, [$barred].map(b,
-  $possible ? $new.map(u, u.all(r, r in t || $implied)) : $new.map(u, true))[0])]
-  .map(within, $new.transformList(i, t, t in $old || !$new.exists(j, u, j != i && within[i][j] && (j < i || u in $old || !within[j][i])), t))[0]`,
+[$new].map(terms, size(terms) == 1 ? terms : [terms.map(t, [$barred].map(b,
+  $possible ? terms.map(u, u.all(r, r in t || $implied)) : terms.map(u, true))[0])]
+  .map(within, terms.transformList(i, t, t in $old || !terms.exists(j, u, j != i && within[i][j] && (j < i || u in $old || !within[j][i])), t))[0])[0]`,
 		"$new", terms, "$old", b.terms, "$barred", barred("("+b.selector+" + t)"), "$possible", leaves("b", "t"), "$implied", implies("b"))
 }
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sort"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
@@ -70,15 +69,12 @@ func New(config *functionconfig.Config, options Options) (Export, error) {
 	if err := errors.Join(errs...); err != nil {
 		return Export{}, err
 	}
-	conditions, b := matchConditions(&table), build(kinds, rules, config.Pools)
-	if b.overLimit(conditions) != nil {
-		upTo := func(i int) error { return build(kinds, rules[:i+1], config.Pools).overLimit(conditions) }
-		first := sort.Search(len(rules)-1, func(i int) bool { return upTo(i) != nil })
-		return Export{}, fmt.Errorf("%s cannot go into a policy: with it, %w; shorten the rules, or keep those that are only "+
-			"for the rewrite out of the policy with %s", rules[first], upTo(first), outOfScope)
+	s := scope{kinds, matchConditions(&table), config.Pools}
+	if err := s.checkLimits(rules); err != nil {
+		return Export{}, err
 	}
 	idle := !slices.ContainsFunc(rules, func(r rule) bool { return len(r.reach) > 0 })
-	return Export{write(options, conditions, b), idle}, nil
+	return Export{write(options, s.conditions, s.build(rules)), idle}, nil
 }
 
 // write needs no YAML encoder: names are checked, comments are made safe, and expressions are ASCII in literal blocks.

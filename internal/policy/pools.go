@@ -149,7 +149,7 @@ $terms.map(t, variables.runOn_pools.map(pool, $narrowed.join(';')).join('|'))
   .join('|').split('|').map(t, t.split(';').filter(r, r != ''))`, "$terms", b.terms, "$narrowed", b.narrowed("pool")))
 	b.terms = b.define("runOn_terms", fill(`
 variables.runOn_pools == [] || variables.runOn_one ? $terms : [] in $paired ? [[]] :
-[$paired.transformList(i, t, $paired.indexOf(t) == i, t)].map(distinct, $tidy)[0]`, "$terms", b.terms, "$paired", paired, "$tidy", b.tidy("distinct")))
+$tidy`, "$terms", b.terms, "$paired", paired, "$tidy", b.tidy(fill("$paired.transformList(i, t, $paired.indexOf(t) == i, t)", "$paired", paired))))
 	b.selector = b.define("runOn_selector", fill(`
 variables.runOn_pools == [] || !variables.runOn_one ? $selector :
 $selector + variables.runOn_pools[0].filter(r, !(r in $selector))`, "$selector", b.selector))

@@ -9,6 +9,14 @@ import (
 	"github.com/tolerate-fn/tolerate/internal/yamlnode"
 )
 
+// A scope is what a policy has apart from its rules.
+type scope struct {
+	kinds      []kind
+	conditions []variable
+	// declared is the pools on which a pod may have been placed.
+	declared pools
+}
+
 // A kind is a built-in kind, as a cluster serves it.
 type kind struct {
 	group, name string
@@ -68,7 +76,7 @@ request.kind.kind in ['Pod', 'Job'] &&
 		name:     "no-known-controller",
 		comments: []string{"The rewrite reaches these controllers' own templates, and they would fight a change to what they make."},
 		expression: fill(`
-!object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false) && owner.kind in $kinds[?(owner.apiVersion.contains('/') ? owner.apiVersion.split('/')[0] : '')].orValue([]))`,
+!object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false) && owner.kind in $kinds[?owner.apiVersion.find('.*/').replace('/', '')].orValue([]))`,
 			"$kinds", lines("{}", groups)),
 	}, {
 		name:       "no-local-config",

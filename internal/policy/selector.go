@@ -110,9 +110,6 @@ func (r rule) String() string {
 	return fmt.Sprintf("rule %q (%s)", r.Name, terminal.Safe(r.Source))
 }
 
-// outOfScope keeps a rule to what a policy leaves to the rewrite.
-const outOfScope = "`exclude: [{hook: any}, {kind: [Job, Pod]}]`"
-
 // refusal returns the reasons why no policy can have the rule's effect.
 func (r rule) refusal() error {
 	var reasons []string
@@ -132,7 +129,7 @@ func (r rule) refusal() error {
 	refuse(slices.ContainsFunc(slices.Concat(r.Replace, r.Default, r.Add), func(e functionconfig.Entry) bool { return !fitsJSON(e.Toleration.TolerationSeconds) }),
 		"a policy cannot write a tolerationSeconds beyond 2^53; leave it out, which means for ever")
 	return errors.Join(each(reasons, func(reason string) error {
-		return fmt.Errorf("%s cannot go into a policy: %s, or keep the rule to other objects with %s", r, reason, outOfScope)
+		return fmt.Errorf("%s cannot go into a policy: %s, or move the rule to a file that only the rewrite gets", r, reason)
 	})...)
 }
 
