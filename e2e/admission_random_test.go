@@ -234,7 +234,7 @@ func (d policyDice) object() (o podHolder, inScope bool) {
 		o.ownBy(rollOne(d, "v1 Node", "apps/v1 ReplicaSet", "batch/v1 CronJob", "ray.io/v1 RayCluster"), true)
 	case d.oneIn(6):
 		o.ownBy(rollOne(d, "example.com/v1 ReplicaSet", "example.com/v1 Widget"), true)
-	case d.oneIn(6):
+	case d.oneIn(5):
 		o.ownBy("apps/v1 Deployment", false)
 	}
 	return o, !controlled && (hook || madeAtRunTime && !owned)

@@ -98,7 +98,9 @@ func liveThrough(c *cluster, s *sandbox, namespace string, afterOlderJob func())
 	}
 	kubectl(podHolderOf("DaemonSet", "agent").json(c.t), "create", "-f", "-")
 	kubectl(podHolderOf("CronJob", "yearly").json(c.t), "create", "-f", "-")
-	c.t.Cleanup(func() { c.call(http.MethodDelete, podHolderOf("CronJob", "").collectionPath(namespace)+deleteAtOnce, nil) })
+	c.t.Cleanup(func() {
+		c.call(http.MethodDelete, podHolderOf("CronJob", "").collectionPath(namespace)+deleteAtOnce, nil)
+	})
 	// Having missed a run, it makes a Job at once.
 	kubectl("", "patch", "cronjob", "yearly", "--subresource=status", "--type=merge", "--patch", `{"status": {"lastScheduleTime": "2020-01-01T00:00:00Z"}}`)
 

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../../../functionconfig/schema.json
 apiVersion: tolerate.fn/v1
 kind: TolerationRules
 metadata:
