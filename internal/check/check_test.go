@@ -48,6 +48,7 @@ func scenarios() []scenario {
 	everything := []string{"tolerates-cordon warning", "never-evicted warning", "tolerates-everything info"}
 	invalid, lacks := []string{"invalid-toleration error"}, []string{"hook-lacks-tolerations warning"}
 	const linux, gpu = corev1.LabelOSStable, "containers: [{resources: {requests: {nvidia.com/gpu: 1}}}]"
+	const onFargate = "eks.amazonaws.com/compute-type=fargate eks.amazonaws.com/compute-type=fargate:NoSchedule"
 	badSelector := []string{"invalid-node-selector error"}
 	stray := []string{"misplaced-field warning"}
 	nowhere, evicted := []string{"unschedulable error"}, []string{"evicted warning"}
@@ -124,6 +125,20 @@ func scenarios() []scenario {
 			want: []string{everything[0], everything[2]}, says: "would leave it no node",
 		},
 		{name: "replicas apart", manifests: apart(3), nodes: []string{"", "", "a:NoSchedule"}, want: []string{"too-few-nodes warning"}, says: "so 1 will stay Pending"},
+		{
+			name: "an agent's blanket lets it onto Fargate", manifests: tolerating("DaemonSet", blanket), nodes: []string{"", onFargate},
+			want: []string{everything[2], "daemonset-on-fargate warning"}, says: `nodeAffinity: "eks.amazonaws.com/compute-type notin (fargate)"`,
+		},
+		{name: "an agent that Fargate's taint keeps off", manifests: object("DaemonSet", "app", ""), nodes: []string{"", onFargate}},
+		{name: "a pod on Fargate", manifests: tolerating("Pod", blanket), nodes: []string{"", onFargate}, want: everything[2:]},
+		{
+			name: "a stray selector needs the stray list after it", manifests: object("Deployment", "app", "containers: [{nodeSelector: {pool: b}, tolerations: ["+dedicated+"]}]"),
+			nodes: []string{"", "pool=b dedicated=infra:NoSchedule"}, want: slices.Repeat(stray, 2), says: "add: [dedicated=infra:NoSchedule]\n  nodeSelector: {pool: b}",
+		},
+		{
+			name: "a label with another value", manifests: object("Deployment", "app", "nodeSelector: {master: ''}"), nodes: []string{"master=true"},
+			want: nowhere, says: "No node has master=, only \"true\". If the label is a mistake, a rule with `unpin: [master]` drops it",
+		},
 		{name: "enough nodes", manifests: apart(2), nodes: []string{"", ""}},
 		{
 			name: "gap", manifests: object("DaemonSet", "app", ""), nodes: []string{"", "a=b:NoSchedule", "ToBeDeletedByClusterAutoscaler:NoSchedule", "os=windows:NoSchedule"},

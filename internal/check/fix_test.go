@@ -74,7 +74,8 @@ func tryFixes(t *testing.T, manifests string, options transform.Options) (tried 
 		tried++
 		fixed := planWith(t, finding, roots, options)
 		if slices.ContainsFunc(fixed.Findings, func(left transform.Finding) bool {
-			return left.ID == finding.ID && sameObject(left.Object, finding.Object) && left.FieldPath == finding.FieldPath
+			otherStray := left.ID == "misplaced-field" && left.Message != finding.Message
+			return left.ID == finding.ID && sameObject(left.Object, finding.Object) && left.FieldPath == finding.FieldPath && !otherStray
 		}) {
 			t.Errorf("%s of %s outlives its fix:\n%s", finding.ID, finding.Object, finding.Fix)
 		}

@@ -14,8 +14,16 @@ import (
 // misplaced passes over a stray field once the pod has all that it says.
 func misplaced(t trial) []fault {
 	var faults []fault
+	var allMeant workload.Scheduling
+	for _, stray := range t.Workload.Strays {
+		allMeant.Tolerations = append(allMeant.Tolerations, stray.Meant.Tolerations...)
+	}
 	for _, stray := range t.Workload.Strays {
 		fix, complete := t.supply(stray.Meant)
+		// The nodes that a stray selector picks are likely those whose taints the stray list beside it tolerates.
+		if tolerating, _ := t.supply(allMeant); fix.mayNarrow() {
+			fix.action, fix.entries = tolerating.action, tolerating.entries
+		}
 		if !complete || stray.Partial {
 			fix.advice = "no rule can say all that the field does; mend the chart, or the value behind it"
 		}

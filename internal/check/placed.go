@@ -12,7 +12,11 @@ import (
 	"github.com/tolerate-fn/tolerate/internal/placement"
 	"github.com/tolerate-fn/tolerate/internal/terminal"
 	"github.com/tolerate-fn/tolerate/internal/toleration"
+	"github.com/tolerate-fn/tolerate/internal/workload"
 )
+
+// fargate is the value of the label and of the taint that mark its nodes.
+const fargate = "fargate"
 
 // sitesWhere returns the sites on which the pod's standing passes a test.
 func sitesWhere(fit *placement.Fit, test func(placement.Standing) bool) []*placement.Site {
@@ -147,7 +151,7 @@ func daemonGap(t trial) []fault {
 	sites := filter(sitesWhere(t.fit, func(s placement.Standing) bool { return s.Obstacle == placement.Taint }), func(site *placement.Site) bool {
 		blocking, _ := t.pod.Blocking(site)
 		virtual := slices.ContainsFunc(blocking, func(taint corev1.Taint) bool {
-			return taint.Value == "fargate" || strings.HasPrefix(taint.Key, "virtual-kubelet")
+			return taint.Value == fargate || strings.HasPrefix(taint.Key, "virtual-kubelet")
 		})
 		if slices.ContainsFunc(blocking, isPassing) || virtual || purposeOf(site, blocking, t.fit).has(otherOS) {
 			return false
@@ -160,4 +164,20 @@ func daemonGap(t trial) []fault {
 	}
 	return found("it selects "+describeSites(sites)+", but is kept off by "+terminal.Abridge(toleration.FormatTaints(taints), 3, ", "),
 		Fix{action: add, entries: convert(taints, toleration.Exactly), advice: "only if it should run there"})
+}
+
+// daemonOnFargate is about nodes that are each made for one pod, and take no other.
+func daemonOnFargate(t trial) []fault {
+	if t.fit == nil || !t.Workload.OnEachNode() {
+		return nil
+	}
+	sites := filter(sitesWhere(t.fit, placement.Standing.Fits), func(site *placement.Site) bool { return site.Labels[placement.ComputeTypeLabel] == fargate })
+	if sites == nil {
+		return nil
+	}
+	fix := Fix{conditions: nodeselect.Conditions{{Key: placement.ComputeTypeLabel, Operator: corev1.NodeSelectorOpNotIn, Values: []string{fargate}}}}
+	if w := t.Workload; w.Row.Affinity == nil || w.Pod.AffinityAbsent != workload.Create || !t.mayNarrow(fix.conditions) {
+		fix = byHand(fix)
+	}
+	return found("it fits "+describeSites(sites)+" of Fargate, which runs no DaemonSets, so those pods stay Pending and hold up its rollout", fix)
 }

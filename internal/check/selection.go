@@ -51,7 +51,12 @@ func (t trial) maySelect(labels map[string]string) bool {
 func (t trial) selecting(fix Fix, labels map[string]string) Fix {
 	fix.labels = labels
 	if !t.maySelect(labels) {
-		return Fix{advice: "no rule can safely give it `" + fix.summary() + "`; say so in the manifest, or the chart value behind it"}
+		return byHand(fix)
 	}
 	return fix
+}
+
+// byHand turns a fix into advice.
+func byHand(fix Fix) Fix {
+	return Fix{advice: "no rule can safely give it `" + fix.summary() + "`; say so in the manifest, or the chart value behind it"}
 }

@@ -56,7 +56,7 @@ var Definitions = []Definition{{
 	Remedy: "A sentence",
 }, {
 	ID: "misplaced-field", Severity: Warning, ofWorkload: misplaced,
-	When:   "In a built-in kind, `tolerations`, `nodeSelector` or `affinity` is outside the pod spec, misspelt or written twice; or an empty one is followed by fields that no pod has",
+	When:   "In a built-in kind, `tolerations`, `nodeSelector` or `affinity` is outside the pod spec, misspelt or written twice; or a field inside `affinity` is; or an empty one is followed by fields that no pod has",
 	Remedy: "Gives the pod what the field says, which clears the finding. The field itself stays",
 }, {
 	ID: "tolerates-cordon", Severity: Warning, ofWorkload: onCordonedNode,
@@ -107,12 +107,16 @@ var Definitions = []Definition{{
 	When:   "With nodes: only a lasting taint keeps a DaemonSet off nodes that it selects",
 	Remedy: "Tolerates those taints",
 }, {
+	ID: "daemonset-on-fargate", Severity: Warning, ofWorkload: daemonOnFargate,
+	When:   "With nodes: a DaemonSet fits Fargate nodes, where its pods stay Pending and hold up its rollout",
+	Remedy: "Requires other nodes",
+}, {
 	ID: UnexpectedPlacement, Severity: Error, ofExpectation: unexpected,
 	When:   "An [`expect`](#speccheck) does not hold. It is a warning where placement is not known",
 	Remedy: "For `onlyOn`, requires those nodes",
 }, {
 	ID: UnknownWorkload, Severity: Info, ofObject: unreached,
-	When:   "Tolerations or a pod template are where no rule reaches: in an unknown kind or field, a string, a setting or a Secret",
+	When:   "Tolerations or a pod template are where no rule reaches: in an unknown kind or field, a string, a setting or a Secret. Or an operator makes [pods that no list reaches](custom-resources.md#pods-that-no-list-reaches)",
 	Remedy: "Declares the [custom kind](custom-resources.md). No rule reaches into a string",
 }}
 

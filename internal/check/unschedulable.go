@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -174,8 +175,25 @@ func noWayIn(fit *placement.Fit, all []opening) string {
 	advice := "change its node selector, affinity, nodeName or OS, or label a node to suit; no toleration helps"
 	for _, label := range nodeselect.HavingLabels(fit.Selection.Selector) {
 		if !slices.ContainsFunc(fit.Cluster.Sites, func(site *placement.Site) bool { return site.Has(nodeselect.Conditions{label}) }) {
-			return advice + ". No node has " + terminal.Safe(label.Key+"="+label.Values[0]) + ": a pool may be at zero, so give its NodePool, or a Node like those it makes, with the nodes"
+			return advice + ". " + terminal.Safe(missingLabel(fit.Cluster, label.Key, label.Values[0]))
 		}
 	}
 	return advice
+}
+
+// missingLabel gives both causes, since the nodes cannot tell a mistaken label from a pool that is at zero.
+func missingLabel(cluster *placement.Cluster, key, value string) string {
+	const mostValues = 3
+	values := map[string]bool{}
+	for _, site := range cluster.Sites {
+		if own, has := site.Labels[key]; has {
+			values[strconv.Quote(own)] = true
+		}
+	}
+	text := "No node has " + key + "=" + value
+	if len(values) > 0 {
+		text += ", only " + terminal.Abridge(slices.Sorted(maps.Keys(values)), mostValues, ", ")
+	}
+	return text + ". If the label is a mistake, a rule with `unpin: [" + key + "]` drops it. " +
+		"Or a pool may be at zero: then give its NodePool, or a Node like those it makes, with the nodes"
 }

@@ -67,7 +67,7 @@ func ReadRules(path string) ([]byte, error) {
 		return nil, errors.New("the path of the rules file is empty; is a variable unset?")
 	}
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return nil, fmt.Errorf("%s: is a directory, not a rules file; give each rules file its own -c", terminal.Safe(path))
+		return nil, fmt.Errorf("%s: is a directory, not a rules file; name each rules file by itself", terminal.Safe(path))
 	}
 	data, err := readFile(path, rulesLimit)
 	switch {

@@ -15,12 +15,13 @@ import (
 	"github.com/tolerate-fn/tolerate/internal/yamlnode"
 )
 
-const computeTypeLabel = "eks.amazonaws.com/compute-type"
+// ComputeTypeLabel tells EKS's kinds of nodes apart.
+const ComputeTypeLabel = "eks.amazonaws.com/compute-type"
 
 // foreignLabels are in a provider's domain, where an open label may have any value, but mark nodes that Karpenter does not make.
 var foreignLabels = []string{
 	"eks.amazonaws.com/nodegroup", "eks.amazonaws.com/nodegroup-image", "eks.amazonaws.com/capacityType",
-	"eks.amazonaws.com/fargate-profile", computeTypeLabel, "kubernetes.azure.com/agentpool",
+	"eks.amazonaws.com/fargate-profile", ComputeTypeLabel, "kubernetes.azure.com/agentpool",
 }
 
 // readNodePool leaves out startupTaints, which a pod need not tolerate.
@@ -75,7 +76,7 @@ func addClassLabels(labels map[string]string, reference *yaml.Node) {
 	}
 	// This is the group of EKS Auto Mode.
 	if group == "eks.amazonaws.com" {
-		labels[computeTypeLabel] = "auto"
+		labels[ComputeTypeLabel] = "auto"
 	}
 }
 
