@@ -83,7 +83,12 @@ func findings(test func(id string) bool) part {
 	})
 }
 
-func finding(id string) part { return findings(func(other string) bool { return other == id }) }
+// findingOn is the part that is the findings with an ID on objects of a kind.
+func findingOn(kind, id string) part {
+	return inData(func(_ string, value any) (any, bool) {
+		return value, fieldOf(value, "id")+fieldOf(value, "tags", "finding") != id || fieldOf(value, "kind")+fieldOf(value, "resourceRef", "kind") != kind
+	})
+}
 
 // fixesOf is the part that is the fixes of the findings with these IDs.
 func fixesOf(ids ...string) part {

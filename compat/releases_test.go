@@ -12,4 +12,5 @@ var corrections = []correction{
 	{"cf44e65", "*-*/*/*", fixesOf("tolerates-cordon", "tolerates-everything"), "with nodes, removing a catch-all could take the pod's last node away"},
 	{"cf44e65", "*/tigera-operator/*", fixesOf("hook-lacks-tolerations"), "the fix let the hook onto cordoned nodes"},
 	{"cf44e65", "re*/openshift-*/resourcelist*", warnings, "an upgrade fails if it takes a toleration from a bare Pod, and nothing said so"},
+	{"cf44e65", "*/example-custom-resources/*", findingOn("WorkflowTemplate", "unschedulable"), "it was an error, though the Workflow that uses a template may add tolerations"},
 }
