@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"os"
+	"runtime"
 	"runtime/debug"
 	"sync"
 )
@@ -16,6 +17,9 @@ var paceCollector = sync.OnceValue(func() []byte {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return nil
 	}
-	debug.SetGCPercent(50)
+	// At the final pace, making the slice would start a collection, which is a sixth of a small run's time.
+	// So the first is put off until the heap has 96 MiB, and it sets that pace by freeing an unused object.
+	debug.SetGCPercent(2400)
+	runtime.AddCleanup(new(*byte), func(percent int) { debug.SetGCPercent(percent) }, 50)
 	return make([]byte, 64<<20)
 })

@@ -1,0 +1,27 @@
+package pipeline
+
+import (
+	"runtime"
+	"runtime/metrics"
+	"testing"
+	"time"
+)
+
+func runtimeMetric(name string) uint64 {
+	sample := []metrics.Sample{{Name: name}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}
+
+// If the first pace stayed, a large run's heap would grow to 25 times what is in use.
+func TestTheFirstCollectionSetsThePace(t *testing.T) {
+	t.Setenv("GOGC", "")
+	t.Setenv("GOMEMLIMIT", "")
+	paceCollector()
+	runtime.GC()
+	for giveUp := time.Now().Add(time.Minute); runtimeMetric("/gc/gogc:percent") != 50; time.Sleep(time.Millisecond) {
+		if time.Now().After(giveUp) {
+			t.Fatalf("the pace is still %d", runtimeMetric("/gc/gogc:percent"))
+		}
+	}
+}
