@@ -65,8 +65,10 @@ func TestOverlayKeepsItsBaseInEverySpelling(t *testing.T) {
 			"kustomization.yaml":         base + "components: [patches]",
 			"patches/kustomization.yaml": "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\npatches: [{path: web.yaml}]",
 		},
-		"a transformer":         {"kustomization.yaml": base + "transformers: [config.yaml]", "config.yaml": transformer},
-		"an inline transformer": {"kustomization.yaml": base + "transformers:\n- |\n  " + transformer},
+		"a transformer":                 {"kustomization.yaml": base + "transformers: [config.yaml]", "config.yaml": transformer},
+		"an inline transformer":         {"kustomization.yaml": base + "transformers:\n- |\n  " + transformer},
+		"a List of transformers":        {"kustomization.yaml": base + "transformers: [config.yaml]", "config.yaml": "apiVersion: v1\nkind: List\nitems:\n- " + transformer},
+		"a transformer in another case": {"kustomization.yaml": base + "transformers: [config.yaml]", "config.yaml": strings.Replace(transformer, "path:", "Path:", 1)},
 		"a folder of transformers": {
 			"kustomization.yaml": base + "transformers: [configs]", "configs/kustomization.yaml": "resources: [config.yaml]",
 			"configs/config.yaml": "{apiVersion: builtin, kind: PatchStrategicMergeTransformer, metadata: {name: a}, paths: [patches/web.yaml]}",

@@ -39,6 +39,8 @@ type Manifests struct {
 	Templates []string
 	// arguments holds the paths other than standard input, and listed the directories that were read.
 	arguments, listed []string
+	// identities holds those of the files and directories that were read.
+	identities map[string]bool
 }
 
 // ReadManifests reads files, pipes and directories, in order. No paths, or "-", means standard input.
@@ -52,6 +54,7 @@ func readManifests(paths []string, stdin io.Reader, limit int) (*Manifests, erro
 		paths = []string{"-"}
 	}
 	c := collector{stdin: stdin, left: limit, seen: map[string]int{}, holdsManifests: map[string]bool{}}
+	c.identities = map[string]bool{}
 	for _, path := range paths {
 		c.argument(path)
 	}
@@ -120,7 +123,7 @@ func (c *collector) directory(path string, origin manifest.Origin) bool {
 	if found, entered := c.holdsManifests[key]; entered {
 		return found
 	}
-	c.holdsManifests[key], c.listed = false, append(c.listed, path)
+	c.holdsManifests[key], c.identities[key], c.listed = false, true, append(c.listed, path)
 	entries, err := os.ReadDir(path)
 	if err != nil {
 		c.fail(failure(path, "cannot list the directory", err))
@@ -199,7 +202,7 @@ func (c *collector) add(input Input, key string, read func() ([]byte, error)) {
 		c.fail(failure(input.Name, "cannot read", err))
 	}
 	input.Data, c.left = data, c.left-len(data)
-	c.seen[key], c.Inputs = len(c.Inputs), append(c.Inputs, input)
+	c.seen[key], c.identities[key], c.Inputs = len(c.Inputs), true, append(c.Inputs, input)
 }
 
 // Identity is the same for all paths that lead to one directory entry. Hard

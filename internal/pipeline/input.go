@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,7 +9,6 @@ import (
 	"github.com/tolerate-fn/tolerate/internal/host"
 	"github.com/tolerate-fn/tolerate/internal/manifest"
 	"github.com/tolerate-fn/tolerate/internal/terminal"
-	"github.com/tolerate-fn/tolerate/pkg/transform"
 )
 
 // mostNames bounds the files that one warning names.
@@ -21,7 +19,7 @@ type input struct {
 	files []*manifest.File
 	// templates holds the charts' folders of templates, which were not read.
 	templates []string
-	patches   *files.Patches
+	tree      *files.Tree
 	// isPatch holds the files that a kustomization names as patches.
 	isPatch map[string]bool
 	// broken names the kustomizations that cannot be read. It waits to be reported with the faults of the other files.
@@ -35,9 +33,9 @@ func (r Request) load() (input, error) {
 		return input{}, err
 	}
 	in := input{templates: read.Templates, isPatch: map[string]bool{}}
-	in.patches, in.broken = read.FindPatches()
+	in.tree, in.broken = read.ReadTree()
 	for _, file := range read.Inputs {
-		if file.Name != files.Stdin && in.patches.Has(file.Name) {
+		if _, isPatch := in.tree.Patch(file.Name); isPatch && file.Name != files.Stdin {
 			in.isPatch[file.Name] = true
 		}
 	}
@@ -68,50 +66,6 @@ func (r *Run) explainScan(err error) error {
 		err = host.ExplainInHelm4(fault)
 	}
 	return errors.Join(r.broken, err)
-}
-
-// warnings says what of the input Scan has not read, or the rules cannot reach.
-func (in *input) warnings() []transform.Warning {
-	var all []transform.Warning
-	var withoutObjects, namedPatches, unreached []string
-	templates := slices.Clone(in.templates)
-	for _, patch := range in.patches.Inline {
-		if mentionsScheduling(patch.Data) {
-			unreached = append(unreached, patch.Name)
-		}
-	}
-	for _, file := range in.files {
-		for _, remark := range file.Remarks() {
-			all = append(all, transform.Warning{Message: remark.Error()})
-		}
-		switch patch := in.isPatch[file.Name]; {
-		case file.Status == manifest.Template:
-			templates = append(templates, file.Name)
-		case patch && file.Status != manifest.Read && mentionsScheduling(file.Original()):
-			unreached = append(unreached, file.Name)
-		case file.Status == manifest.NoObjects:
-			withoutObjects = append(withoutObjects, file.Name)
-		case patch && file.Origin == manifest.Named:
-			namedPatches = append(namedPatches, file.Name)
-		}
-	}
-	say := func(message string, names []string) {
-		if names != nil {
-			all = append(all, transform.Warning{Message: message + ": " + listed(slices.Compact(names))})
-		}
-	}
-	say("a chart's templates are skipped; to reach their pods, pipe in the output of `helm template`", templates)
-	say("a file without a Kubernetes object is left as it is", withoutObjects)
-	say("a kustomize patch gets no field that it lacks, since that would replace its base's", namedPatches)
-	say("an inline or JSON patch sets tolerations or nodes, which rules and checks do not reach; to judge the result, pipe in the output of `kustomize build`", unreached)
-	for _, err := range in.patches.Unknown {
-		all = append(all, transform.Warning{Message: err.Error()})
-	}
-	return all
-}
-
-func mentionsScheduling(patch []byte) bool {
-	return slices.ContainsFunc([]string{"tolerations", "nodeSelector", "nodeAffinity"}, func(field string) bool { return bytes.Contains(patch, []byte(field)) })
 }
 
 func listed(names []string) string { return terminal.Safe(terminal.Abridge(names, mostNames, ", ")) }
