@@ -68,10 +68,27 @@ func (p *page) fix(section, fix string) {
 		return
 	}
 	p.line("  fix  add to " + section + ":")
-	// Wrapping would break the YAML.
-	for line := range strings.SplitSeq(fix, "\n") {
-		p.line("    " + p.paint(green, terminal.Safe(line)))
+	for _, line := range fixLines(fix) {
+		p.line("    " + p.paint(green, line))
 	}
+}
+
+// remarkMark starts the last line of a fix, if that is a comment.
+const remarkMark = "  # "
+
+// fixLines wraps only a fix's comment, since wrapping would break the YAML.
+func fixLines(fix string) []string {
+	rule, remark, remarked := strings.Cut(fix, "\n"+remarkMark)
+	lines := strings.Split(rule, "\n")
+	for i, line := range lines {
+		lines[i] = terminal.Safe(line)
+	}
+	if remarked {
+		for _, line := range wrap(strings.Split(terminal.Safe(remark), " "), pageWidth-len("    "+remarkMark)) {
+			lines = append(lines, remarkMark+line)
+		}
+	}
+	return lines
 }
 
 // tally counts findings by severity: "1 error, 2 warnings".

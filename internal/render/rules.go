@@ -27,7 +27,7 @@ func Rules(w io.Writer, plan *transform.Plan) error {
 		p.line("")
 		comment(string(finding.Severity) + " " + finding.ID + ": " + finding.Object.String() + ": " + finding.Message)
 		// Two findings may print one rule, with different remarks under it.
-		rule, _, _ := strings.Cut(finding.Fix, "\n  # ")
+		rule, _, _ := strings.Cut(finding.Fix, "\n"+remarkMark)
 		switch {
 		case finding.FixSection != check.RulesSection:
 			comment("No rule mends this: " + finding.Fix)
@@ -35,8 +35,8 @@ func Rules(w io.Writer, plan *transform.Plan) error {
 			comment("A rule above mends this too.")
 		default:
 			written[rule] = true
-			for line := range strings.SplitSeq(finding.Fix, "\n") {
-				p.line("    " + terminal.Safe(line))
+			for _, line := range fixLines(finding.Fix) {
+				p.line("    " + line)
 			}
 		}
 	}
