@@ -129,3 +129,26 @@ func TestFixesPickOnlyTheirWorkload(t *testing.T) {
 		t.Errorf("tried %d fixes, want %d", tried, want)
 	}
 }
+
+func TestCopiedEntriesBringNoFault(t *testing.T) {
+	const forEver = "{operator: Exists, effect: NoExecute}"
+	for name, test := range map[string]struct{ id, manifests string }{
+		"a hook would stay on a dead node":   {"hook-lacks-tolerations", object("Deployment", "web", "tolerations: ["+forEver+"]") + tolerating("Hook", "")},
+		"a hook would get only the old role": {"hook-lacks-tolerations", object("Deployment", "web", "tolerations: ["+masterRole+"]") + tolerating("Hook", "")},
+		"the shadowed entry has no limit":    {"shadowed-toleration", tolerating("Deployment", catchAll+","+forEver)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			roots := parse(t, test.manifests)
+			findings := planWithRules(t, "", roots, transform.Options{}).Findings
+			at := slices.IndexFunc(findings, func(f transform.Finding) bool { return f.ID == test.id })
+			if at < 0 {
+				t.Fatalf("no %s in %v", test.id, findings)
+			}
+			for _, left := range planWith(t, findings[at], roots, transform.Options{}).Findings {
+				if left.Object.Name == "app" && left.Severity != check.Info {
+					t.Errorf("%s: %s\nafter the fix:\n%s", left.ID, left.Message, findings[at].Fix)
+				}
+			}
+		})
+	}
+}

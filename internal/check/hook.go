@@ -105,7 +105,7 @@ func hookLacksTolerations(t trial) []fault {
 	if missing == nil {
 		return nil
 	}
-	fix := Fix{action: add, entries: missing}
+	fix := t.adding(missing)
 	if slices.ContainsFunc(missing, toleratesCordon) {
 		fix = Fix{advice: "copying that would let the hook onto cordoned nodes; narrow the others' lists to the taints that they need, and give it those"}
 	}

@@ -136,10 +136,22 @@ func shadowed(t trial) []fault {
 		if first := toleration.Overruled(list, i); first >= 0 {
 			message := fmt.Sprintf("toleration %d, %s, never applies: the first match sets the time, and that is toleration %d, %s",
 				i+1, describe(entry), first+1, describe(list[first]))
-			faults = append(faults, fault{message: message, fix: Fix{action: add, entries: list[i : i+1]}})
+			faults = append(faults, fault{message: message, fix: t.adding(list[i : i+1])})
 		}
 	}
 	return faults
+}
+
+// adding returns the rule that adds these entries, with the cure for any fault that they would bring with them.
+func (t trial) adding(entries []toleration.Entry) Fix {
+	fix, after := Fix{action: add, entries: slices.Clone(entries)}, t
+	after.Scheduling = fix.applied(t.Scheduling)
+	for _, test := range []func(trial) []fault{onDeadNode, oldMasterOnly} {
+		if brought := test(after); brought != nil && test(t) == nil {
+			fix.entries = append(fix.entries, brought[0].fix.entries...)
+		}
+	}
+	return fix
 }
 
 // deciding returns the first entry that matches the taint. There must be one.
