@@ -52,6 +52,10 @@ func scenarios() []scenario {
 	badSelector := []string{"invalid-node-selector error"}
 	stray := []string{"misplaced-field warning"}
 	nowhere, evicted := []string{"unschedulable error"}, []string{"evicted warning"}
+	maybeNowhere := []string{"unschedulable warning"}
+	dumped := func(spec string) string {
+		return "{apiVersion: apps/v1, kind: Deployment, metadata: {name: a, uid: u}, spec: {" + spec + ", template: {spec: {}}}}"
+	}
 	web := object("Deployment", "web", "tolerations: ["+dedicated+"]")
 	return []scenario{
 		{name: "healthy", manifests: web + object("Hook", "migrate", "tolerations: [{key: dedicated, operator: Exists}]"), nodes: []string{"dedicated=infra:NoSchedule"}},
@@ -130,6 +134,23 @@ func scenarios() []scenario {
 			want: []string{everything[2], "daemonset-on-fargate warning"}, says: `nodeAffinity: "eks.amazonaws.com/compute-type notin (fargate)"`,
 		},
 		{name: "an agent that Fargate's taint keeps off", manifests: object("DaemonSet", "app", ""), nodes: []string{"", onFargate}},
+		{name: "no fix opens Fargate", manifests: object("Deployment", "app", ""), nodes: []string{"arch=arm:NoSchedule", onFargate}, want: nowhere, says: "add: [arch=arm:NoSchedule]"},
+		{name: "nor for an agent", manifests: object("DaemonSet", "app", ""), nodes: []string{onFargate}, want: maybeNowhere, says: "runs no DaemonSets"},
+		{name: "it selects only Fargate", manifests: object("Deployment", "app", "nodeSelector: {a: b}"), nodes: []string{"", "a=b " + onFargate}, want: maybeNowhere, says: "Fargate profile"},
+		{name: "it names Fargate's taint", manifests: tolerating("Deployment", "{key: eks.amazonaws.com/compute-type, operator: Exists}"), nodes: []string{onFargate}},
+		{
+			name: "a profile has taken its Pod", nodes: []string{"a:NoSchedule", onFargate},
+			manifests: object("StatefulSet", "app", "") + podOfApp("Running", "nodeName: n2, schedulerName: fargate-scheduler"),
+		},
+		{name: "scaled to zero in a dump", manifests: dumped("replicas: 0"), nodes: []string{"a:NoSchedule"}, want: maybeNowhere, says: "no pods now"},
+		{name: "not scaled to zero", manifests: dumped("replicas: 1"), nodes: []string{"a:NoSchedule"}, want: nowhere},
+		{name: "zero in a manifest", manifests: strings.Replace(dumped("replicas: 0"), ", uid: u", "", 1), nodes: []string{"a:NoSchedule"}, want: nowhere},
+		{name: "suspended in a dump", manifests: strings.Replace(dumped("suspend: true"), "apps/v1, kind: Deployment", "batch/v1, kind: Job", 1), nodes: []string{"a:NoSchedule"}, want: maybeNowhere},
+		{name: "behind a scheduling gate", manifests: object("Pod", "app", "schedulingGates: [{name: a}]"), nodes: []string{"a:NoSchedule"}, want: maybeNowhere},
+		{
+			name: "in Kueue's queue", nodes: []string{"a:NoSchedule"}, want: maybeNowhere, says: "queue",
+			manifests: "{apiVersion: batch/v1, kind: Job, metadata: {name: a, labels: {kueue.x-k8s.io/queue-name: q}}, spec: {template: {spec: {}}}}",
+		},
 		{name: "a pod on Fargate", manifests: tolerating("Pod", blanket), nodes: []string{"", onFargate}, want: everything[2:]},
 		{
 			name: "a stray selector needs the stray list after it", manifests: object("Deployment", "app", "containers: [{nodeSelector: {pool: b}, tolerations: ["+dedicated+"]}]"),

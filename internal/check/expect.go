@@ -47,10 +47,10 @@ func unexpected(t trial, e Expectation) []fault {
 		return []fault{{message: expected + ", but where it can run is not known", unsure: true,
 			fix: Fix{advice: "give it a valid list of its own, with a rule that names its `fieldPath`; or `exclude` it from the expectation"}}}
 	case !e.OnAll && !t.fit.Anywhere():
-		return []fault{{message: expected + ", but it can run on no node", unsure: t.pod.Unsure, fix: Fix{advice: "let it onto those nodes, with `runOn` for example"}}}
+		return []fault{{message: expected + ", but it can run on no node", unsure: t.pod.Unsure || t.fit.RestsOnProfile(), fix: Fix{advice: "let it onto those nodes, with `runOn` for example"}}}
 	}
 	fix := Fix{conditions: e.Nodes}
-	verb := ", but it can also run on "
+	verb := ", but it can run on "
 	switch {
 	case e.OnAll:
 		fix, verb = Fix{advice: "tolerate the taints of those nodes, and `unpin` what keeps it off them; `tolerate explain` has the reasons"}, ", but it is kept off "
@@ -94,11 +94,14 @@ func (r *Result) breachOf(e Expectation, fit *placement.Fit) *breach {
 
 // breaches returns the sites on which the expectation fails, and those on which it may.
 func (e Expectation) breaches(fit *placement.Fit) (certain, doubtful []*placement.Site) {
+	// Fargate's nodes take no pod but their own, so they count only where it picks no others.
+	picksOthers := slices.ContainsFunc(fit.Cluster.Sites, func(site *placement.Site) bool { return !site.IsFargate() && site.Has(e.Nodes) })
 	for site, standing := range fit.Standings {
 		// concerned is whether the expectation says anything of the site, and broken whether it fails there.
 		var concerned, broken bool
 		switch {
 		case !e.OnAll && !standing.Fits() && !standing.Uncertain:
+		case e.OnAll && picksOthers && site.IsFargate():
 		case e.OnAll:
 			concerned = site.Has(e.Nodes)
 			broken = !standing.Fits() || site.Space != nil && !site.Space.All(fit.Picks(), e.Nodes)

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"github.com/tolerate-fn/tolerate/internal/placement"
 	"github.com/tolerate-fn/tolerate/internal/toleration"
 	"github.com/tolerate-fn/tolerate/internal/workload"
 )
@@ -24,7 +25,10 @@ func (in *Input) observe() {
 	for i, w := range builtIn {
 		if sample := running[owners[i]]; sample != nil && !w.Is("Pod") {
 			written := toleration.Admitted(w.Tolerations)
-			in.Pods[subjects[i]].Observed = filter(sample.Tolerations, func(entry toleration.Entry) bool { return !toleration.Covered(written, entry) })
+			in.Pods[subjects[i]].Observed = placement.Observed{
+				Tolerations: filter(sample.Tolerations, func(entry toleration.Entry) bool { return !toleration.Covered(written, entry) }),
+				Profiled:    sample.Pod.Profiled,
+			}
 		}
 	}
 }

@@ -15,9 +15,6 @@ import (
 	"github.com/tolerate-fn/tolerate/internal/workload"
 )
 
-// fargate is the value of the label and of the taint that mark its nodes.
-const fargate = "fargate"
-
 // sitesWhere returns the sites on which the pod's standing passes a test.
 func sitesWhere(fit *placement.Fit, test func(placement.Standing) bool) []*placement.Site {
 	if fit.Count(test) == 0 {
@@ -151,9 +148,9 @@ func daemonGap(t trial) []fault {
 	sites := filter(sitesWhere(t.fit, func(s placement.Standing) bool { return s.Obstacle == placement.Taint }), func(site *placement.Site) bool {
 		blocking, _ := t.pod.Blocking(site)
 		virtual := slices.ContainsFunc(blocking, func(taint corev1.Taint) bool {
-			return taint.Value == fargate || strings.HasPrefix(taint.Key, "virtual-kubelet")
+			return strings.HasPrefix(taint.Key, "virtual-kubelet")
 		})
-		if slices.ContainsFunc(blocking, isPassing) || virtual || purposeOf(site, blocking, t.fit).has(otherOS) {
+		if slices.ContainsFunc(blocking, isPassing) || virtual || site.IsFargate() || purposeOf(site, blocking, t.fit).has(otherOS) {
 			return false
 		}
 		taints = append(taints, filter(blocking, func(taint corev1.Taint) bool { return !slices.Contains(taints, taint) })...)
@@ -171,11 +168,11 @@ func daemonOnFargate(t trial) []fault {
 	if t.fit == nil || !t.Workload.OnEachNode() {
 		return nil
 	}
-	sites := filter(sitesWhere(t.fit, placement.Standing.Fits), func(site *placement.Site) bool { return site.Labels[placement.ComputeTypeLabel] == fargate })
+	sites := filter(sitesWhere(t.fit, placement.Standing.Fits), func(site *placement.Site) bool { return site.IsFargate() })
 	if sites == nil {
 		return nil
 	}
-	fix := Fix{conditions: nodeselect.Conditions{{Key: placement.ComputeTypeLabel, Operator: corev1.NodeSelectorOpNotIn, Values: []string{fargate}}}}
+	fix := Fix{conditions: nodeselect.Conditions{{Key: placement.ComputeTypeLabel, Operator: corev1.NodeSelectorOpNotIn, Values: []string{placement.Fargate}}}}
 	if w := t.Workload; w.Row.Affinity == nil || w.Pod.AffinityAbsent != workload.Create || !t.mayNarrow(fix.conditions) {
 		fix = byHand(fix)
 	}

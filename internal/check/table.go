@@ -88,7 +88,7 @@ var Definitions = []Definition{{
 	Remedy: "Gives the hook that label",
 }, {
 	ID: unschedulableID, Severity: Error, OnDaemon: Warning, ofFit: unschedulable,
-	When:   "With nodes: it fits none. It is a warning where that rests on an extended resource, or on what an operator, a RuntimeClass or a webhook may add",
+	When:   "With nodes: it fits none. It is a warning where that rests on an extended resource, or on what an operator, a queue, a RuntimeClass, a webhook or [Fargate](clusters.md#fargate) may do, and for what a dump shows as suspended or scaled to zero",
 	Remedy: "Adds the tolerations that [open the most ordinary pool](#which-pool-a-fix-opens), and names the other choices",
 }, {
 	ID: "evicted", Severity: Warning, ofFit: evictedOnceScheduled, ofWorkload: evictedWhereItRuns,

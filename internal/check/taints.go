@@ -57,7 +57,7 @@ func purposeOf(site *placement.Site, blocking []corev1.Taint, fit *placement.Fit
 		otherOS:           !fit.NamesOS() && (site.OS() == string(corev1.Windows) || has("os=windows")),
 		otherArchitecture: !fit.Asks(corev1.LabelArchStable) && (architecture != "" && architecture != fit.Cluster.Architecture || has("arch=")),
 		unready:           slices.ContainsFunc(site.Taints, isPassing),
-		sandbox:           has("sandbox", "virtual-kubelet", "=fargate"),
+		sandbox:           has("sandbox", "virtual-kubelet"),
 		accelerators:      fit.Resources == nil && has("gpu", "/tpu", "/neuron"),
 		system:            has("criticaladdonsonly", "node-role.kubernetes.io/", "gke-managed-components", "=system"),
 	} {

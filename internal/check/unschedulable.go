@@ -40,13 +40,18 @@ func unschedulable(fit *placement.Fit) []fault {
 		return found("there are no nodes to run it", Fix{advice: "give at least one node"})
 	case assumed != nil:
 		return []fault{onlyAssumed(fit, assumed)}
+	case fit.RestsOnProfile():
+		return []fault{{
+			message: "it selects only nodes of Fargate, so it runs only if a Fargate profile picks it, which cannot be seen here",
+			fix:     Fix{advice: "if one does, waive this finding; or else make one for its namespace, or let it select other nodes"}, unsure: true,
+		}}
 	case lacking != nil:
 		f.message = "no node that it fits has " + terminal.Safe(strings.Join(fit.Resources, " and ")) + " now: " + why
 	case fit.Cluster.Imagined:
 		f.message = "it cannot run on the node: kept off by " + reasons[0]
 	}
 	if unsure {
-		f.message += "; unless its operator or RuntimeClass adds tolerations, which cannot be seen here"
+		f.message += "; unless its operator, queue or RuntimeClass adds tolerations, which cannot be seen here"
 	}
 	f.fix = wayIn(fit)
 	if lacking != nil && f.fix.action == "" {
@@ -110,7 +115,7 @@ func (o opening) String() string {
 
 func (o opening) taints() string { return strings.Join(toleration.FormatTaints(o.blocking), ", ") }
 
-// openings returns one for each list of taints and purpose, the best first.
+// openings returns one for each list of taints and purpose, the best first. No toleration opens Fargate.
 func openings(fit *placement.Fit) []opening {
 	var all []opening
 	type likeness struct {
@@ -121,7 +126,7 @@ func openings(fit *placement.Fit) []opening {
 	for site, standing := range fit.Standings {
 		lacks := func(resource string) bool { return site.Resources != nil && !site.Resources[resource] }
 		key := likeness{site.Make, site.OS(), site.Labels[corev1.LabelArchStable]}
-		if standing.Obstacle != placement.Taint || seen[key] || slices.ContainsFunc(fit.Resources, lacks) {
+		if standing.Obstacle != placement.Taint || seen[key] || site.IsFargate() || slices.ContainsFunc(fit.Resources, lacks) {
 			continue
 		}
 		blocking, _ := fit.Blocking(site)
@@ -171,6 +176,9 @@ func noWayIn(fit *placement.Fit, all []opening) string {
 	}
 	if all != nil {
 		return "add a Linux node: tolerations would open only " + all[0].String() + ", which run Windows"
+	}
+	if fit.Count(func(s placement.Standing) bool { return s.Obstacle == placement.Taint }) > 0 && fit.Resources == nil {
+		return "add other nodes: it selects only those of Fargate, which runs no DaemonSets"
 	}
 	advice := "change its node selector, affinity, nodeName or OS, or label a node to suit; no toleration helps"
 	for _, label := range nodeselect.HavingLabels(fit.Selection.Selector) {

@@ -146,7 +146,7 @@ func (c *comparer) place(p pair, change *Change) {
 	default:
 		change.Shift = c.shifts.between(before, after)
 	}
-	change.Uncertain = change.Shift.uncertain
+	change.Uncertain = change.Shift.uncertain || change.Edit != nil && change.Shift.newlyAssumed
 	switch outcome := change.Shift.outcome; {
 	case p.after == nil:
 	case p.before != nil, outcome == Stranded && !change.OnEachNode:
@@ -176,5 +176,18 @@ func (c *comparer) nextPods(p pair) (before, after *placement.Pod) {
 	case p.after.hasRun() && p.before.Pod.State == workload.Planned:
 		after = c.classes.after.remade(&p.after.Workload, p.before.Pod.NodeName)
 	}
+	switch {
+	case before == nil || after == nil:
+	case p.after.running == nil && p.before.running != nil:
+		after = admittedLike(*after, before)
+	case p.before.running == nil && p.after.running != nil:
+		before = admittedLike(*before, after)
+	}
 	return before, after
+}
+
+// admittedLike gives a manifest's pod what the cluster gave the running Pods of the other state.
+func admittedLike(pod placement.Pod, other *placement.Pod) *placement.Pod {
+	pod.Observed = other.Observed
+	return &pod
 }

@@ -20,6 +20,8 @@ type Shift struct {
 
 	outcome   Outcome
 	uncertain bool
+	// newlyAssumed is set if a node that it was sure of now takes it only by an assumption.
+	newlyAssumed bool
 	// homeless is set if it certainly has no node afterwards, whether or not it had one.
 	homeless bool
 }
@@ -78,7 +80,7 @@ func (s *shifts) compare(isNew bool) *Shift {
 		mayFit = mayFit || is.Uncertain || (isNew || was.Fits()) && is.Obstacle == placement.Resource
 		switch {
 		case was.Fits() && is.Fits():
-			shift.Kept = append(shift.Kept, site)
+			shift.Kept, shift.newlyAssumed = append(shift.Kept, site), shift.newlyAssumed || is.Assumed && !was.Assumed
 		case is.Fits():
 			shift.Gained = append(shift.Gained, site)
 		case was.Fits():

@@ -38,7 +38,14 @@ type product struct {
 func (s State) units(namespace string, classes classes) []*unit {
 	subjects := make([]check.Subject, len(s.workloads))
 	for i, e := range s.workloads {
-		subjects[i] = check.Subject{Workload: &e.Workload, Scheduling: e.Scheduling}
+		// The workload must have its scheduling from before the rules. Otherwise a toleration that they
+		// take from a template, and that its Pods still have, would seem to come from a webhook.
+		w := &e.Workload
+		if !e.Same(e.written.Scheduling) {
+			w = new(e.Workload)
+			w.Scheduling = e.written.Scheduling
+		}
+		subjects[i] = check.Subject{Workload: w, Scheduling: e.Scheduling}
 	}
 	in := check.NewInput(subjects, classes)
 	var units []*unit

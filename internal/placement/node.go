@@ -57,6 +57,9 @@ func (n *Node) pool(label string) string {
 		for _, label := range poolLabels {
 			name = cmp.Or(name, n.Labels[label])
 		}
+		if name == "" && n.IsFargate() {
+			name = Fargate
+		}
 	}
 	if n.Space != nil {
 		return cmp.Or(name, n.Name)

@@ -96,6 +96,11 @@ func (f *Fit) judge() {
 		f.ofClass[class] = int32(last)
 		f.sizes[last] += f.view.sizes[class]
 	}
+	if f.RestsOnProfile() {
+		for i, standing := range f.standings {
+			f.standings[i].Uncertain = standing.Obstacle != Demand
+		}
+	}
 }
 
 // placeOf returns the place in standings of a site's.
@@ -157,6 +162,8 @@ func (f *Fit) onMake(site *Site) Standing {
 	blocking, assumed := f.Blocking(site)
 	lacking := slices.IndexFunc(f.Resources, func(name string) bool { return site.Resources != nil && !site.Resources[name] })
 	switch {
+	case !f.agent && slices.Contains(blocking, fargateTaint):
+		return Standing{Obstacle: Taint, Reason: needsProfile}
 	case blocking != nil && blocking[0] == toleration.Cordon():
 		return Standing{Obstacle: Taint, Reason: "cordon (" + blocking[0].ToString() + ")", Uncertain: f.mayTolerateMore}
 	case blocking != nil:

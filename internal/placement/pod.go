@@ -22,9 +22,8 @@ type Pod struct {
 	// Unsure is set if something that cannot be seen may add to its scheduling.
 	Unsure bool
 	// Running is set if it is on its node already, where selectors no longer matter.
-	Running bool
-	// Observed holds the tolerations that its running Pods were given on their way into the cluster.
-	Observed []toleration.Entry
+	Running  bool
+	Observed Observed
 
 	// counted holds the tolerations that decide which nodes it gets.
 	counted []toleration.Entry
@@ -35,8 +34,17 @@ type Pod struct {
 	heeded []corev1.TaintEffect
 	// static is set for a pod that a kubelet runs by itself, whatever the taints.
 	static bool
+	// agent is set if it is made for each node that it fits.
+	agent bool
 	// refused says why admission refuses it, if it does.
 	refused string
+}
+
+// Observed is what a workload's running Pods were given on their way into the cluster.
+type Observed struct {
+	Tolerations []toleration.Entry
+	// Profiled is set if a Fargate profile took them.
+	Profiled bool
 }
 
 // PodOf returns the pod that a workload makes, or nil if there is none or its scheduling is not known.
@@ -47,7 +55,8 @@ func PodOf(w *workload.Workload, given workload.Effective, classes map[string]wo
 	}
 	p := &Pod{
 		Scheduling: given.Scheduling, NodeName: w.Pod.NodeName, OS: w.Pod.OS, Resources: w.Pod.Resources,
-		Unsure: given.Unsure || given.Selection.Malformed != "", Running: w.Pod.State == workload.Running, static: w.MadeBy("Node"),
+		Unsure: given.Unsure || given.Selection.Malformed != "" || w.Pod.Queued, Running: w.Pod.State == workload.Running,
+		Observed: Observed{Profiled: w.Pod.Profiled}, static: w.MadeBy("Node"), agent: w.OnEachNode() || w.MadeBy("DaemonSet"),
 		heeded: []corev1.TaintEffect{corev1.TaintEffectNoExecute, corev1.TaintEffectNoSchedule},
 	}
 	p.Selection.Oversized = false
@@ -101,8 +110,8 @@ func (p *Pod) merge(name string, class workload.Scheduling) {
 // key is the same for two pods that a scheduler cannot tell apart.
 func (p *Pod) key() string {
 	list := func(entries []toleration.Entry) string { return toleration.FormatList(toleration.Plain(entries)) }
-	return fmt.Sprintf("%q %q %q %q %q %q %q %q %t %s", list(p.Tolerations), list(p.counted), list(p.Observed), p.NodeName, p.OS,
-		p.Resources, p.heeded, p.refused, []bool{p.Unsure, p.static, p.settled, p.mayTolerateMore}, p.Selection.Key())
+	return fmt.Sprintf("%q %q %q %q %q %q %q %q %t %s", list(p.Tolerations), list(p.counted), list(p.Observed.Tolerations), p.NodeName, p.OS,
+		p.Resources, p.heeded, p.refused, []bool{p.Unsure, p.static, p.settled, p.mayTolerateMore, p.agent, p.Observed.Profiled}, p.Selection.Key())
 }
 
 // Picks returns the pod's selection, with what its spec.os asks of a NodePool's nodes.
@@ -135,12 +144,20 @@ func (p *Pod) Requests(taint corev1.Taint) bool {
 	return taint.Effect == corev1.TaintEffectNoSchedule && slices.Contains(p.Resources, taint.Key)
 }
 
+// passes reports whether a taint certainly lets the pod by.
+func (p *Pod) passes(taint corev1.Taint) bool {
+	if taint == fargateTaint && !p.agent {
+		return p.isForFargate()
+	}
+	return toleration.Tolerates(p.counted, taint)
+}
+
 // Blocking returns the taints that keep the pod off a node, and those that it is only assumed to tolerate, by Requests or by Observed.
 func (p *Pod) Blocking(site *Site) (blocking, assumed []corev1.Taint) {
 	for _, taint := range site.Taints {
 		switch {
-		case !slices.Contains(p.heeded, taint.Effect) || toleration.Tolerates(p.counted, taint):
-		case !p.settled && (p.Requests(taint) || toleration.Tolerates(p.Observed, taint)):
+		case !slices.Contains(p.heeded, taint.Effect) || p.passes(taint):
+		case !p.settled && (p.Requests(taint) || toleration.Tolerates(p.Observed.Tolerations, taint) && taint != fargateTaint):
 			assumed = append(assumed, taint)
 		default:
 			blocking = append(blocking, taint)
@@ -159,5 +176,5 @@ func (p *Pod) StaysFor(site *Site) *int64 {
 
 // EvictedAfter is StaysFor of some taints.
 func (p *Pod) EvictedAfter(taints ...corev1.Taint) *int64 {
-	return toleration.EvictedAfter(append(slices.Clip(p.Tolerations), p.Observed...), taints...)
+	return toleration.EvictedAfter(append(slices.Clip(p.Tolerations), p.Observed.Tolerations...), taints...)
 }

@@ -35,6 +35,12 @@ type Pod struct {
 	Resources []string
 	// Apart is the number of replicas, if a required anti-affinity allows only one on a node.
 	Apart int
+	// Profiled is set for a Pod that a Fargate profile has taken.
+	Profiled bool
+	// Queued is set if Kueue or a scheduling gate holds the pods, and may give them tolerations and selectors meanwhile.
+	Queued bool
+	// Parked is set for an object of a dump that is suspended, or scaled to zero.
+	Parked bool
 	// Instance is the label that names the object's release.
 	Instance string
 	// Controller is the object that made this one, if any.
@@ -60,7 +66,12 @@ func (f *Found) ReadPod() {
 		f.Pod.OS = yamlnode.Text(yamlnode.Get(f.Holder, "os", "name"))
 		f.Pod.RuntimeClass = yamlnode.Text(yamlnode.Get(f.Holder, "runtimeClassName"))
 		f.Pod.Resources, f.Pod.Apart = f.extendedResources(), f.replicasApart()
+		f.Pod.Profiled = yamlnode.Text(yamlnode.Get(f.Holder, "schedulerName")) == "fargate-scheduler"
+		f.Pod.Queued = len(yamlnode.Items(yamlnode.Get(f.Holder, "schedulingGates"))) > 0
 	}
+	f.Pod.Queued = f.Pod.Queued || yamlnode.Get(f.root, "metadata", "labels", "kueue.x-k8s.io/queue-name") != nil
+	f.Pod.Parked = f.Row.BuiltIn && yamlnode.Get(f.root, "metadata", "uid") != nil &&
+		(f.Suspended || yamlnode.Text(yamlnode.Get(f.root, "spec", "replicas")) == "0")
 	f.Pod.Instance = yamlnode.Text(yamlnode.Get(f.root, "metadata", "labels", "app.kubernetes.io/instance"))
 	f.Pod.Controller = readController(yamlnode.Get(f.root, "metadata"))
 	f.Pod.State = f.readState()
