@@ -144,7 +144,7 @@ func (f *finisher) finish(node *yaml.Node, depth int) error {
 	case node.Kind == yaml.ScalarNode:
 		return nil
 	case node.Kind == yaml.AliasNode && f.open[node.Alias]:
-		return &SyntaxError{Line: node.Line, Message: "the alias *" + node.Value + " is inside its own anchor; write the value out"}
+		return &SyntaxError{Line: node.Line, Message: "an alias is inside its own anchor; write the value out"}
 	case node.Kind != yaml.AliasNode && depth > maxDepth:
 		return tooDeep(node.Line)
 	case node.Anchor != "":

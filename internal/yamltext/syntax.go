@@ -32,8 +32,12 @@ func tooDeep(line int) *SyntaxError {
 	return &SyntaxError{Line: line, Message: "the nesting is more than 1,000 levels deep, which is the limit"}
 }
 
-// unknownAnchor is how the parser, whose errors have no types, names that fault.
-const unknownAnchor = "unknown anchor"
+const (
+	// unknownAnchor is how the parser, whose errors have no types, names that fault.
+	unknownAnchor = "unknown anchor"
+	// lacksAnchor takes the place of its words, which quote the alias. That may be a password that starts with *.
+	lacksAnchor = "an alias has no anchor"
+)
 
 // explain turns the parser's error into one with the right line and a way out.
 func (s Source) explain(err error) *SyntaxError {
@@ -53,9 +57,12 @@ func (s Source) explain(err error) *SyntaxError {
 	if action := s.templateLine(line); action > 0 {
 		return unrendered(s.Line + action - 1)
 	}
-	damage := s.pasteDamage(line)
+	damage, isAlias := s.pasteDamage(line), strings.Contains(problem, unknownAnchor)
+	if isAlias {
+		problem = lacksAnchor
+	}
 	return &SyntaxError{
-		Line: s.Line + line - 1, Damage: damage, UnknownAnchor: strings.Contains(problem, unknownAnchor),
+		Line: s.Line + line - 1, Damage: damage, UnknownAnchor: isAlias,
 		Message: "invalid YAML: " + problem + "; " + cmp.Or(damage, wayOut(problem)),
 	}
 }
@@ -129,8 +136,8 @@ func wayOut(problem string) string {
 	switch {
 	case strings.Contains(problem, "tab character"), strings.Contains(problem, "cannot start any token"):
 		return "indent with spaces, not tabs, and quote text that starts with @, % or `"
-	case strings.Contains(problem, unknownAnchor):
-		return "an anchor must come before its alias, in the same document"
+	case problem == lacksAnchor:
+		return "an anchor must come before its alias, in the same document; quote text that starts with *"
 	case strings.Contains(problem, "control characters"):
 		return "remove them, such as by turning coloured output off, or escape them inside double quotes"
 	case strings.Contains(problem, "document start"):
