@@ -47,8 +47,12 @@ func (r *Run) Report(path string, plan *transform.Plan, output io.Writer, finish
 
 // DiscardReport removes the report of this run or of an earlier one. It leaves any other file alone.
 func DiscardReport(path string) {
-	if isPlainFile(path) && isReport(path) && os.Remove(path) != nil {
-		_ = os.Truncate(path, 0) // The directory is not writable. The run has an error to show already.
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || !isReport(path) {
+		return
+	}
+	// It is emptied where it lies behind a link, or in a directory that is not writable.
+	if !isPlainFile(path) || os.Remove(path) != nil {
+		_ = os.Truncate(path, 0) // The run has an error to show already.
 	}
 }
 
