@@ -110,6 +110,11 @@ func (f *File) Remarks() []*Error {
 		if d.remark != nil {
 			remarks = append(remarks, d.remark)
 		}
+		for _, o := range d.objects {
+			if o.untyped != nil {
+				remarks = append(remarks, o.untyped)
+			}
+		}
 	}
 	return append(remarks, f.remarks...)
 }

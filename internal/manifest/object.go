@@ -16,6 +16,8 @@ type Object struct {
 	source *yamltext.Source
 	// patches count their offsets in the file.
 	patches []splice.Patch
+	// untyped names what looks like an object in it, but cannot be read as one.
+	untyped *Error
 }
 
 func (o *Object) isItem() bool { return o.source.Within != yamltext.Stream }

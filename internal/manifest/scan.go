@@ -130,11 +130,14 @@ func (s scanner[T]) read(d *Document, mayBeList bool) ([]T, error) {
 		if d.remark != nil && !s.Lenient {
 			return nil, &LayoutError{*d.remark}
 		}
-	case has(root, "apiVersion") && has(root, "metadata", "spec", "items"):
-		d.remark = &Error{File: d.FileName(), Line: d.Line(), Message: "this object has no kind, so any pods in it are out of reach; give it one"}
 	}
-	result, err := s.visit(d.objects[0], root)
+	result, err := s.take(d.objects[0], root)
 	return []T{result}, err
+}
+
+func (s scanner[T]) take(o *Object, root *yaml.Node) (T, error) {
+	o.untyped = findUntyped(o.FileName(), root)
+	return s.visit(o, root)
 }
 
 func (f Filter) isOneList(d *Document, envelope *yaml.Node) bool {
@@ -151,7 +154,7 @@ func (s scanner[T]) scanItems(d *Document) ([]T, error) {
 		if err != nil {
 			return result, err
 		}
-		return s.visit(o, root)
+		return s.take(o, root)
 	})
 }
 

@@ -53,6 +53,35 @@ func (f Filter) appended(d *Document, root *yaml.Node) *Error {
 	return &Error{File: d.FileName(), Line: line, Message: "another object starts here with no --- ahead of it, so only the last one counts; put a line with --- between them"}
 }
 
+// findUntyped finds an object without a kind, be it the node or an item of it, or objects in a bare list among its items.
+// It follows no alias, since the anchor has its own turn.
+func findUntyped(file string, node *yaml.Node) *Error {
+	kind, items := yamlnode.Text(yamlnode.Get(node, "kind")), yamlnode.Get(node, "items")
+	switch {
+	case node.Kind == yaml.SequenceNode && holdsObjects(node):
+		return &Error{File: file, Line: node.Line, Message: "this item is a list, so any pods in it are out of reach; make each of its objects an item"}
+	case node.Kind != yaml.MappingNode:
+		return nil
+	case kind == "" && isShapedAsObject(node):
+		return &Error{File: file, Line: node.Line, Message: "this object has no kind, so any pods in it are out of reach; give it one"}
+	// A typed list, such as a PodList, gives its items their kind.
+	case kind != "List" && kind != "ResourceList", !slices.Contains(node.Content, items):
+		return nil
+	}
+	for _, item := range yamlnode.Items(items) {
+		if found := findUntyped(file, item); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+func isShapedAsObject(mapping *yaml.Node) bool {
+	items := yamlnode.Get(mapping, "items")
+	return has(mapping, "apiVersion") && has(mapping, "metadata", "spec", "items") ||
+		has(mapping, "metadata") && has(mapping, "spec") || yamlnode.IsList(items) && holdsObjects(items)
+}
+
 // holdsObjects reports whether a list has objects among its items, or among those of a list in it.
 func holdsObjects(list *yaml.Node) bool {
 	return slices.ContainsFunc(list.Content, func(item *yaml.Node) bool {

@@ -75,13 +75,13 @@ func scanNodes(name string, data []byte) ([][]located, error) {
 	}
 	var table workload.Table
 	wanted := func(_ *manifest.Document, apiVersion, kind string) bool {
-		return strings.HasPrefix(kind, "Node") || table.IsList(apiVersion, kind)
+		return kind == "" || isLikeNode(kind) || table.IsList(apiVersion, kind)
 	}
-	return manifest.Scan([]*manifest.File{file}, manifest.Filter{Wants: wanted, IsList: table.IsList}, func(_ *manifest.Object, root *yaml.Node) ([]located, error) {
+	found, err := manifest.Scan([]*manifest.File{file}, manifest.Filter{Wants: wanted, IsList: table.IsList}, func(_ *manifest.Object, root *yaml.Node) ([]located, error) {
 		resources, err := table.Read(root, name, "")
 		var nodes []located
 		for _, resource := range resources {
-			read := map[string]func(workload.Resource) (Node, error){"/Node": readNode, "karpenter.sh/NodePool": readNodePool}[resource.Group()+"/"+resource.Kind]
+			read := readerOf(resource.Object)
 			if read == nil {
 				continue
 			}
@@ -96,9 +96,37 @@ func scanNodes(name string, data []byte) ([][]located, error) {
 		}
 		return nodes, err
 	})
+	if remarks := file.Remarks(); err == nil && remarks != nil {
+		err = fmt.Errorf("%s:%d: this may be a node, but cannot be read as one; make it a document or an item of a List, with its apiVersion and kind",
+			terminal.Safe(name), remarks[0].Line)
+	}
+	return found, err
+}
+
+// readerOf is nil for an object that is plainly no node.
+func readerOf(object workload.Object) func(workload.Resource) (Node, error) {
+	const karpenter = "karpenter.sh"
+	switch group := object.Group(); {
+	case group == "" && object.Kind == "Node":
+		return readNode
+	case group == karpenter && object.Kind == "NodePool":
+		return readNodePool
+	case (group == "" || group == karpenter) && isLikeNode(object.Kind):
+		return func(workload.Resource) (Node, error) {
+			return Node{}, errors.New("has a misspelt type; write `apiVersion: v1` and `kind: Node`, or `apiVersion: karpenter.sh/v1` and `kind: NodePool`")
+		}
+	}
+	return nil
+}
+
+func isLikeNode(kind string) bool {
+	return terminal.Nearest(strings.TrimSpace(kind), []string{"Node", "NodePool"}, 1) != ""
 }
 
 func readNode(object workload.Resource) (node Node, err error) {
+	if yamlnode.Get(object.Node, "taints") != nil || yamlnode.Get(object.Node, "metadata", "taints") != nil {
+		return node, errors.New("has taints where Kubernetes does not read them; move them to spec.taints")
+	}
 	node = Node{Name: object.Name, Labels: object.Labels()}
 	node.Taints, err = readTaints(yamlnode.Get(object.Node, "spec"), "spec")
 	var cordoned bool
