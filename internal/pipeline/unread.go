@@ -5,9 +5,12 @@ import (
 	"slices"
 	"strings"
 
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
 	"github.com/tolerate-fn/tolerate/internal/files"
 	"github.com/tolerate-fn/tolerate/internal/manifest"
 	"github.com/tolerate-fn/tolerate/internal/yamlnode"
+	"github.com/tolerate-fn/tolerate/internal/yamltext"
 	"github.com/tolerate-fn/tolerate/pkg/transform"
 )
 
@@ -25,7 +28,7 @@ func (r *Run) warnings() []transform.Warning {
 		switch patch := r.isPatch[file.Name]; {
 		case file.Status == manifest.Template:
 			templates = append(templates, file.Name)
-		case patch && file.Status != manifest.Read && mentionsScheduling(file.Original()):
+		case patch && file.Status != manifest.Read && setsScheduling(file.Original()):
 			unreached = append(unreached, file.Name)
 		case file.Status == manifest.NoObjects:
 			withoutObjects = append(withoutObjects, file.Name)
@@ -66,16 +69,35 @@ func (r *Run) isDisguisedPatch(d *manifest.Document) bool {
 	return !r.table.MayHold(apiVersion, kind) && slices.ContainsFunc(targets, func(target string) bool { return target != kind || !isCustom })
 }
 
-// settingScheduling returns the names of the patches that mention a scheduling field.
+// settingScheduling names the patches that set scheduling.
 func settingScheduling(patches []files.Input) (names []string) {
 	for _, patch := range patches {
-		if mentionsScheduling(patch.Data) {
+		if setsScheduling(patch.Data) {
 			names = append(names, patch.Name)
 		}
 	}
 	return names
 }
 
-func mentionsScheduling(patch []byte) bool {
-	return slices.ContainsFunc(schedulingFields, func(field string) bool { return bytes.Contains(patch, []byte(field)) })
+// setsScheduling reports whether a patch names a scheduling field, or overwrites a mapping that holds one.
+func setsScheduling(patch []byte) bool {
+	if slices.ContainsFunc(schedulingFields, func(field string) bool { return bytes.Contains(patch, []byte(field)) }) {
+		return true
+	}
+	roots, _ := yamltext.ParseAll(patch) // What does not parse, kustomize cannot apply.
+	return slices.ContainsFunc(roots, func(root *yaml.Node) bool { return anywhere(root, overwritesScheduling) })
+}
+
+// overwritesScheduling knows the JSON operations and the merge directive that put a new pod spec or affinity in the place of the base's.
+func overwritesScheduling(node *yaml.Node) bool {
+	text := func(field string) string { return yamlnode.Text(yamlnode.Get(node, field)) }
+	isPodSpec := func(node *yaml.Node) bool { return yamlnode.Get(node, "containers") != nil }
+	if op := text("op"); op != "" && op != "test" {
+		return strings.HasSuffix(text("path"), "/affinity") || anywhere(node, isPodSpec)
+	}
+	return text("$patch") == "replace" && anywhere(node, isPodSpec)
+}
+
+func anywhere(node *yaml.Node, holds func(*yaml.Node) bool) bool {
+	return holds(node) || slices.ContainsFunc(node.Content, func(child *yaml.Node) bool { return anywhere(child, holds) })
 }
