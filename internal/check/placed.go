@@ -168,7 +168,7 @@ func daemonOnFargate(t trial) []fault {
 	if t.fit == nil || !t.Workload.OnEachNode() {
 		return nil
 	}
-	sites := filter(sitesWhere(t.fit, placement.Standing.Fits), func(site *placement.Site) bool { return site.IsFargate() })
+	sites := filter(sitesWhere(t.fit, placement.Standing.Fits), (*placement.Site).IsFargate)
 	if sites == nil {
 		return nil
 	}

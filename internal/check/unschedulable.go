@@ -53,6 +53,9 @@ func unschedulable(fit *placement.Fit) []fault {
 	if unsure {
 		f.message += "; unless its operator, queue or RuntimeClass adds tolerations, which cannot be seen here"
 	}
+	if fit.Count(func(s placement.Standing) bool { return s.MayBeProfiled }) > 0 {
+		f.message, f.unsure = f.message+"; unless such a profile picks it, which cannot be seen here", true
+	}
 	f.fix = wayIn(fit)
 	if lacking != nil && f.fix.action == "" {
 		f.fix.advice = "add such a node, or its device plugin; if an autoscaler makes them, that pool may be at zero"
@@ -178,7 +181,7 @@ func noWayIn(fit *placement.Fit, all []opening) string {
 		return "add a Linux node: tolerations would open only " + all[0].String() + ", which run Windows"
 	}
 	if fit.Count(func(s placement.Standing) bool { return s.Obstacle == placement.Taint }) > 0 && fit.Resources == nil {
-		return "add other nodes: it selects only those of Fargate, which runs no DaemonSets"
+		return "add other nodes: it selects only those of Fargate, which runs no DaemonSets, and no pod that a profile has not picked"
 	}
 	advice := "change its node selector, affinity, nodeName or OS, or label a node to suit; no toleration helps"
 	for _, label := range nodeselect.HavingLabels(fit.Selection.Selector) {

@@ -12,8 +12,6 @@ import (
 // picked by its namespace and labels. Tolerations have no part in that, and the node takes no second pod.
 const Fargate = "fargate"
 
-const needsProfile = "Fargate, which takes only the pods of its profiles"
-
 var fargateTaint = corev1.Taint{Key: ComputeTypeLabel, Value: Fargate, Effect: corev1.TaintEffectNoSchedule}
 
 // IsFargate reports whether the node is Fargate's.
@@ -31,6 +29,6 @@ func (p *Pod) isForFargate() bool {
 // RestsOnProfile reports whether the pod selects only Fargate's nodes, and no profile is known to take it.
 func (f *Fit) RestsOnProfile() bool {
 	f.judge()
-	return slices.ContainsFunc(f.standings, func(s Standing) bool { return s.Reason == needsProfile }) &&
-		!slices.ContainsFunc(f.standings, func(s Standing) bool { return s.Reason != needsProfile && s.Obstacle != Demand })
+	return slices.ContainsFunc(f.standings, func(s Standing) bool { return s.MayBeProfiled }) &&
+		!slices.ContainsFunc(f.standings, func(s Standing) bool { return !s.MayBeProfiled && s.Obstacle != Demand })
 }

@@ -32,6 +32,8 @@ type Standing struct {
 	Seconds int64
 	// Assumed is set if the pod fits only where admission tolerates a taint for it: see Blocking.
 	Assumed bool
+	// MayBeProfiled is set if the node is Fargate's, and a profile that cannot be seen may yet take the pod.
+	MayBeProfiled bool
 	// Uncertain is set if the answer rests on that, or on anything else that cannot be seen.
 	Uncertain bool
 }
@@ -163,7 +165,7 @@ func (f *Fit) onMake(site *Site) Standing {
 	lacking := slices.IndexFunc(f.Resources, func(name string) bool { return site.Resources != nil && !site.Resources[name] })
 	switch {
 	case !f.agent && slices.Contains(blocking, fargateTaint):
-		return Standing{Obstacle: Taint, Reason: needsProfile}
+		return Standing{Obstacle: Taint, Reason: "Fargate, which takes only the pods of its profiles", MayBeProfiled: !f.settled}
 	case blocking != nil && blocking[0] == toleration.Cordon():
 		return Standing{Obstacle: Taint, Reason: "cordon (" + blocking[0].ToString() + ")", Uncertain: f.mayTolerateMore}
 	case blocking != nil:

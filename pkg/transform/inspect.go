@@ -138,7 +138,7 @@ func (in inspection) hold(e expectation, result *check.Result) ([]check.Finding,
 		}
 	}
 	if idle {
-		in.respondToIdle(in.plan, &e.rule, name)
+		in.respondToIdle(in.plan, &e.rule, name, "")
 	}
 	return findings, nil
 }

@@ -117,12 +117,12 @@ func (t *Transformer) judgeRules(plan *Plan, reaches map[*rule]reach) {
 			continue
 		}
 		plan.IdleRules = append(plan.IdleRules, r.label())
-		t.respondToIdle(plan, r, r.String())
+		t.respondToIdle(plan, r, r.String(), " (with flags, --if-no-match=ignore)")
 	}
 }
 
-func (t *Transformer) respondToIdle(plan *Plan, r *rule, name string) {
-	const ignoring = "`ifNoMatch: ignore` (with flags, --if-no-match=ignore)"
+func (t *Transformer) respondToIdle(plan *Plan, r *rule, name, withFlags string) {
+	ignoring := "`ifNoMatch: ignore`" + withFlags
 	response, message := functionconfig.Warn, name+" matched no workload"
 	switch {
 	case t.options.HooksWithheld && r.needsHelmHook():
