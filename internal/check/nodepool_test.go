@@ -94,7 +94,7 @@ func TestAFixForNodePoolsKeepsOffWindows(t *testing.T) {
 
 func TestANodePoolsMisplacedTaintsAreRefused(t *testing.T) {
 	for _, spec := range []string{"{taints: [], template: {}}", "{template: {taints: []}}"} {
-		err := new(placement.NodeReader).Read("pool.yaml", []byte("{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: a}, spec: "+spec+"}"))
+		_, err := placement.ReadNodes([]placement.File{{Name: "pool.yaml", Data: []byte("{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: a}, spec: " + spec + "}")}})
 		if err == nil || !strings.Contains(err.Error(), "pool.yaml:1: NodePool a: has taints where Karpenter does not read them; move them to spec.template.spec.taints") {
 			t.Errorf("%s: got %v", spec, err)
 		}

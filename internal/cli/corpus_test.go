@@ -29,7 +29,9 @@ func addProbe(t *testing.T, input []byte, args ...string) []byte {
 	return stdout.Bytes()
 }
 
-func TestAddingToTheCorpus(t *testing.T) {
+// corpusIndex returns the corpus's directory and the rows of its index, the header first.
+func corpusIndex(t *testing.T) (string, [][]string) {
+	t.Helper()
 	corpus := os.Getenv("TOLERATE_CORPUS")
 	if corpus == "" {
 		t.Skip("TOLERATE_CORPUS is not set")
@@ -40,6 +42,11 @@ func TestAddingToTheCorpus(t *testing.T) {
 	if err != nil || len(index) < 2 {
 		t.Fatalf("the index has %d rows: %v", len(index), err)
 	}
+	return corpus, index
+}
+
+func TestAddingToTheCorpus(t *testing.T) {
+	corpus, index := corpusIndex(t)
 	for _, row := range index[1:] {
 		t.Run(row[0], func(t *testing.T) {
 			input, report := readFile(t, filepath.Join(corpus, row[0]+".yaml")), filepath.Join(t.TempDir(), "report.json")

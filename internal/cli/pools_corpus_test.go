@@ -2,7 +2,6 @@ package cli_test
 
 import (
 	"bytes"
-	"encoding/csv"
 	"encoding/json"
 	"errors"
 	"io"
@@ -39,16 +38,7 @@ var probePools = map[string]probePool{
 }
 
 func TestRunOnOnTheCorpus(t *testing.T) {
-	corpus := os.Getenv("TOLERATE_CORPUS")
-	if corpus == "" {
-		t.Skip("TOLERATE_CORPUS is not set")
-	}
-	reader := csv.NewReader(bytes.NewReader(readFile(t, filepath.Join(corpus, "index.tsv"))))
-	reader.Comma, reader.LazyQuotes = '\t', true
-	index, err := reader.ReadAll()
-	if err != nil || len(index) < 2 {
-		t.Fatalf("the index has %d rows: %v", len(index), err)
-	}
+	corpus, index := corpusIndex(t)
 	pools, err := json.Marshal(probePools)
 	rules := filepath.Join(t.TempDir(), "pools.json")
 	if err := errors.Join(err, os.WriteFile(rules, []byte(`{"apiVersion":"tolerate.fn/v1","kind":"TolerationRules","spec":{"pools":`+string(pools)+"}}"), 0o600)); err != nil {

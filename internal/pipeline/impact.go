@@ -155,8 +155,11 @@ func (r *Run) clusters(change placement.TaintChange) (before, after *placement.C
 		return imagined, imagined, nil, nil
 	}
 	before, err = r.readCluster(paths)
-	if err != nil || change.IsZero() {
-		return before, before, nil, err
+	switch {
+	case err != nil:
+		return nil, nil, nil, fmt.Errorf("--nodes: %w", err)
+	case change.IsZero():
+		return before, before, nil, nil
 	}
 	after, warnings, err = before.Retainted(change)
 	if err != nil {
@@ -168,13 +171,12 @@ func (r *Run) clusters(change placement.TaintChange) (before, after *placement.C
 // readCluster names the nodes that are in no pool after the rules' pools.
 func (r *Run) readCluster(paths []string) (*placement.Cluster, error) {
 	files, err := r.readNodes(paths)
-	var reader placement.NodeReader
-	for i := 0; err == nil && i < len(files); i++ {
-		err = reader.Read(files[i].Name, files[i].Data)
+	if err != nil {
+		return nil, err
 	}
-	nodes, lack := reader.Nodes()
-	if err := cmp.Or(err, lack); err != nil {
-		return nil, fmt.Errorf("--nodes: %w", err)
+	nodes, err := placement.ReadNodes(files)
+	if err != nil {
+		return nil, err
 	}
 	cluster := placement.NewCluster(nodes, r.Options.GroupBy)
 	for _, pool := range slices.Backward(r.config.Pools) {

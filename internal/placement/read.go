@@ -19,12 +19,10 @@ import (
 // NodesWayOut is the advice for a file that should hold nodes and does not.
 const NodesWayOut = "give it the output of `kubectl get nodes -o yaml` or `-o json`, with Karpenter `kubectl get nodes,nodepools -o yaml`; a table or `describe` will not do"
 
-// NodeReader gathers the Nodes and NodePools of some files, and ignores other objects. It is
-// strict, since a taint that is misread would be a taint that every pod seems to tolerate.
-type NodeReader struct {
-	nodes []Node
-	files []string
-	seen  map[string]bool
+// File is the name and the content of one.
+type File = struct {
+	Name string
+	Data []byte
 }
 
 type located struct {
@@ -32,36 +30,36 @@ type located struct {
 	node Node
 }
 
-// Read takes a file as manifests are taken, an object at a time.
-func (r *NodeReader) Read(name string, data []byte) error {
-	r.files = append(r.files, name)
-	found, err := scanNodes(name, data)
-	switch fault, inText := errors.AsType[*manifest.Error](err); {
-	case inText && fault.NoObject:
-		return errNoNodes([]string{name})
-	case inText:
-		// What it says of the text could give away a file that was never meant to be read.
-		return fmt.Errorf("%s:%d: cannot be read as YAML or JSON; %s", terminal.Safe(name), fault.Line, NodesWayOut)
-	case err != nil:
-		return err
-	case r.seen == nil:
-		r.seen = map[string]bool{}
-	}
-	for _, one := range slices.Concat(found...) {
-		if r.seen[one.node.Name] {
-			return fmt.Errorf("%s: is there twice; give each node once", one.Locate())
+// ReadNodes gathers the Nodes and NodePools of some files, and ignores other objects. It is strict,
+// since a taint that is misread would be a taint that every pod seems to tolerate. It is an error if there is none.
+func ReadNodes[F ~File](files []F) ([]Node, error) {
+	var nodes []Node
+	var names []string
+	seen := map[string]bool{}
+	for _, file := range files {
+		name := File(file).Name
+		names = append(names, name)
+		found, err := scanNodes(name, File(file).Data)
+		switch fault, inText := errors.AsType[*manifest.Error](err); {
+		case inText && fault.NoObject:
+			return nil, errNoNodes([]string{name})
+		case inText:
+			// What it says of the text could give away a file that was never meant to be read.
+			return nil, fmt.Errorf("%s:%d: cannot be read as YAML or JSON; %s", terminal.Safe(name), fault.Line, NodesWayOut)
+		case err != nil:
+			return nil, err
 		}
-		r.nodes, r.seen[one.node.Name] = append(r.nodes, one.node), true
+		for _, one := range slices.Concat(found...) {
+			if seen[one.node.Name] {
+				return nil, fmt.Errorf("%s: is there twice; give each node once", one.Locate())
+			}
+			nodes, seen[one.node.Name] = append(nodes, one.node), true
+		}
 	}
-	return nil
-}
-
-// Nodes returns what has been read. It is an error if there is none.
-func (r *NodeReader) Nodes() ([]Node, error) {
-	if r.nodes == nil {
-		return nil, errNoNodes(r.files)
+	if nodes == nil {
+		return nil, errNoNodes(names)
 	}
-	return r.nodes, nil
+	return nodes, nil
 }
 
 func errNoNodes(files []string) error {

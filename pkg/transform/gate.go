@@ -49,12 +49,11 @@ func (c clusters) of(paths []string) (*placement.Cluster, error) {
 		return nil, errors.New("this caller cannot read files; it must set Options.ReadNodes")
 	}
 	files, err := c.ReadNodes(paths)
-	var reader placement.NodeReader
-	for i := 0; err == nil && i < len(files); i++ {
-		err = reader.Read(files[i].Name, files[i].Data)
+	if err != nil {
+		return nil, err
 	}
-	nodes, lack := reader.Nodes()
-	if err := cmp.Or(err, lack); err != nil {
+	nodes, err := placement.ReadNodes(files)
+	if err != nil {
 		return nil, err
 	}
 	c.read[key] = placement.NewCluster(nodes, c.GroupBy)
