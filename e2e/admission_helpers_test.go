@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -133,6 +134,19 @@ func admit(c *cluster, namespace string, o podHolder) corev1.PodSpec {
 	c.t.Helper()
 	_, response := c.call(http.MethodPost, o.collectionPath(namespace)+"?dryRun=All", o)
 	return podSpecIn(c.t, response)
+}
+
+// checkAsRewritten wants the same fields from the policy in namespace as from a rewrite with rules.yaml, but for the order of tolerations.
+func checkAsRewritten(c *cluster, s *sandbox, namespace, plain string, o podHolder) {
+	t := c.t
+	t.Helper()
+	got := admit(c, namespace, o)
+	o.spec = podSpecIn(t, []byte(s.succeeded(s.pipe(o.json(t), "tolerate", "-c", "rules.yaml")).stdout))
+	want := admit(c, plain, o)
+	sorted := func(spec corev1.PodSpec) []string { return slices.Sorted(slices.Values(formatEach(spec.Tolerations))) }
+	if !slices.Equal(sorted(got), sorted(want)) || !reflect.DeepEqual(got.NodeSelector, want.NodeSelector) || !reflect.DeepEqual(got.Affinity, want.Affinity) {
+		t.Errorf("%s:\ngot  %s\nwant %s", o.metadata.Name, schedulingOf(t, got), schedulingOf(t, want))
+	}
 }
 
 func limitedTo(name string) corev1.ResourceRequirements {

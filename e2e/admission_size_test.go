@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"reflect"
 	"slices"
 	"sort"
 	"strings"
@@ -59,19 +58,12 @@ func TestPolicyOfFiftyRules(t *testing.T) {
 	s.write("rules.yaml", rulesOf(50, mixedRules...))
 	applyPolicies(c, s, exportPolicy(s, "-c", "rules.yaml", "-n", namespace))
 	for _, pod := range []podHolder{podHolderOf("Pod", "app-45"), podHolderOf("Job", "app-48"), largePod()} {
-		got, rewritten := admit(c, namespace, pod), pod
-		text := s.succeeded(s.pipe(pod.json(t), "tolerate", "-c", "rules.yaml")).stdout
-		rewritten.spec = podSpecIn(t, []byte(text))
-		want := admit(c, plain, rewritten)
-		sorted := func(spec corev1.PodSpec) []string { return slices.Sorted(slices.Values(formatEach(spec.Tolerations))) }
-		if !slices.Equal(sorted(got), sorted(want)) || !reflect.DeepEqual(got.NodeSelector, want.NodeSelector) || !reflect.DeepEqual(got.Affinity, want.Affinity) {
-			t.Errorf("%s:\ngot  %s\nwant %s", pod.metadata.Name, schedulingOf(t, got), schedulingOf(t, want))
-		}
+		checkAsRewritten(c, s, namespace, plain, pod)
 	}
 }
 
 // An estimate that is too low would let a policy through that the API server then gives up on, without a word.
-func TestLargestPoliciesStillAct(t *testing.T) {
+func TestLargestPolicyStillActs(t *testing.T) {
 	c := useCluster(t)
 	s := c.sandbox()
 	var exports, namespaces []string
@@ -79,6 +71,7 @@ func TestLargestPoliciesStillAct(t *testing.T) {
 		"add: ['example.com/a-#=some-value:NoExecute', 'example.com/b-#', 'example.com/c-#=#', 'example.com/d-#:NoSchedule']",
 		"match: {tolerates: 'example.com/own-19=some-value'}, remove: ['example.com/x-#', 'example.com/y-#=v'], add: ['example.com/a-#:NoSchedule', 'example.com/b-#:NoSchedule']",
 		"nodeAffinity: 'example.com/a-# in (x,y),example.com/b-#>3,example.com/c notin (v#)'",
+		"nodeAffinity: 'example.com/a notin (w#,x#,y#,z#)'",
 		"unpin: [own-#], nodeSelector: {example.com/a-#: x, example.com/b: 'v#'}, runOn: [system, spot], prefer: [system, spot]",
 	} {
 		options := policy.Options{Namespaces: []string{c.newNamespace()}, NamePrefix: fmt.Sprint("largest-", i), APIVersion: "v1beta1"}

@@ -198,6 +198,47 @@ func TestPolicyOnUnusualPods(t *testing.T) {
 	}
 }
 
+// An error in an expression would leave such a pod as it came, without a word.
+func TestPolicyReadsOddValuesAsTheRewriteDoes(t *testing.T) {
+	c := useCluster(t)
+	s, namespace, plain := c.sandbox(), c.newNamespace(), c.newNamespace()
+	applyRules(c, s, namespace,
+		`pools: {"it's \"é\"\n\\": {labels: {example.com/role: system}, taints: ['system:NoSchedule']}}`,
+		"rules:",
+		`- {match: {name: 'own-.*'}, runOn: "it's \"é\"\n\\", prefer: "it's \"é\"\n\\"}`,
+		"- {match: {name: below-largest}, nodeAffinity: 'n<9223372036854775807'}",
+		"- {match: {name: only-largest}, nodeAffinity: 'n>9223372036854775806'}",
+		"- {match: {labelSelector: 'n>5'}, add: [large]}",
+		`- {match: {name: '(?i)\QSPACED\E'}, remove: [{key: k, operator: Equal}]}`,
+	)
+	required := func(terms string) string {
+		return `{"affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [` + terms + `]}}}}`
+	}
+	preferred := func(term string) string {
+		return `{"affinity": {"nodeAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 1, "preference": ` + term + `}]}}}`
+	}
+	term := func(operator, values string) string {
+		return `{"matchExpressions": [{"key": "n", "operator": "` + operator + `", "values": [` + values + `]}]}`
+	}
+	for _, test := range []struct{ name, label, spec string }{
+		{name: "below-largest", spec: `{}`},
+		{name: "only-largest", spec: `{}`},
+		{name: "largest-label", label: "09223372036854775807", spec: `{}`},
+		{name: "too-large-label", label: "9223372036854775808", spec: `{}`},
+		{name: "spaced", spec: `{"tolerations": [{"key": "k", "value": "a b"}]}`},
+		{name: "own-largest-bound", spec: required(term("Lt", `"9223372036854775807"`))},
+		{name: "own-fraction", spec: required(term("Gt", `"1.5"`))},
+		{name: "own-fraction-or-other", spec: required(term("Gt", `"1.5"`) + "," + term("In", `"2"`))},
+		{name: "own-preferred-fraction", spec: preferred(term("Gt", `"1.5"`))},
+		{name: "own-preferred-separators", spec: preferred(term("In", `"a;b", "c,d", "e:f|g"`))},
+	} {
+		pod := podHolderOf("Pod", test.name)
+		pod.metadata.Labels = map[string]string{"n": test.label}
+		must(t, json.Unmarshal([]byte(test.spec), &pod.spec))
+		checkAsRewritten(c, s, namespace, plain, pod)
+	}
+}
+
 func TestPolicyIsReplacedWholeAndRemoved(t *testing.T) {
 	c := useCluster(t)
 	s, first, second := c.sandbox(), c.newNamespace(), c.newNamespace()

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -103,5 +104,16 @@ func (c condition) String() string { return string(c) }
 
 // isInteger reports whether int() can read a text, and does so without an error.
 func isInteger(text string) string {
-	return fill(`$text.matches('^[+-]?[0-9]+$') && double($text) < 9.223372036854775e18 && double($text) > -9.223372036854775e18`, "$text", text)
+	return fill(`$text.matches('^[+-]?0*[0-9]{1,19}$') && $text.find('[0-9]{19}$') <= '$largest'`, "$text", text, "$largest", largestInteger)
+}
+
+const largestInteger = "9223372036854775807"
+
+// escaped is a text of the pod with these separators written as in a URL. No valid key or value has
+// one, but a rule may remove what is invalid, and the API server lets any value into a preferred term.
+func escaped(text, separators string) string {
+	for _, separator := range separators {
+		text += fmt.Sprintf(".replace('%c', '%%%X')", separator, separator)
+	}
+	return text
 }

@@ -23,8 +23,10 @@ func requirementTexts(conditions nodeselect.Conditions) []string {
 // termText writes a term as a list of requirements.
 func termText(term string) string {
 	return fill(`
-$term.?matchExpressions.orValue([]).map(r, r.key + ':' + r.operator + ':' + r.?values.orValue([]).join(',')) +
-  $term.?matchFields.orValue([]).map(r, '@' + r.key + ':' + r.operator + ':' + r.?values.orValue([]).join(','))`, "$term", term)
+$term.?matchExpressions.orValue([]).map(r, r.key + ':' + r.operator + ':' +
+    r.?values.orValue([]).map(v, $value).join(',')) +
+  $term.?matchFields.orValue([]).map(r, '@' + r.key + ':' + r.operator + ':' + r.?values.orValue([]).join(','))`,
+		"$term", term, "$value", escaped("v", ":,;|"))
 }
 
 // termFields undoes termText.
@@ -84,22 +86,27 @@ func (b *builder) sample() {
 	b.define("requirements", `
 variables.asked.transformMapEntry(i, r, r != '' && variables.asked.indexOf(r) == i, {r: r.split(':', 3)})`)
 	b.define("names", `variables.requirements.filter(r, r.matches('^(kubernetes\\.io/hostname|@[^:]*):In:'))`)
-	b.define("samples", `
+	// The API server takes any value as a bound, and the scheduler finds no node for one that is no integer.
+	integerBound := isInteger("parts[2]")
+	b.define("samples", fill(`
 [variables.requirements.transformList(r, parts, parts[0])].map(keys, keys.transformMapEntry(i, key, keys.indexOf(key) == i, {key:
   [variables.requirements.transformList(r, parts, parts[0] == key, parts[2] +
-    (parts[1] in ['Gt', 'Lt'] ? [-1, 0, 1].map(step, ',+' + string(int(parts[2]) + step)).join() : '')
+    (parts[1] in ['Gt', 'Lt'] && $integerBound ?
+      [-1, 0, 1].map(step, step < 1 || int(parts[2]) < $largest, ',+' + string(int(parts[2]) + step)).join() : '')
   ).join(',').split(',')].map(values, ['no label', 'any other'] + values.transformList(j, v, values.indexOf(v) == j, v))[0]
-}))[0]`)
-	b.define("allows", fill(`
-variables.requirements.transformMap(r, parts, [parts[2].split(',')].map(values, (
-  parts[1] == 'In' ? values : parts[1] == 'DoesNotExist' ? ['no label'] : variables.samples[parts[0]].filter(v,
-    parts[1] == 'NotIn' ? !(v in values) : parts[1] == 'Exists' ? v != 'no label' :
-    $isInteger &&
-    (parts[1] == 'Gt' && int(v) > int(parts[2]) || parts[1] == 'Lt' && int(v) < int(parts[2])))
-).map(v, parts[0] + '=' + v))[0])`, "$isInteger", isInteger("v")))
+}))[0]`, "$integerBound", integerBound, "$largest", largestInteger))
+	b.define("meets", fill(`
+variables.requirements.transformMap(r, parts, [parts[2].split(',')].map(values, variables.samples[parts[0]].map(v,
+  parts[1] == 'In' ? v in values : parts[1] == 'NotIn' ? !(v in values) :
+  parts[1] == 'Exists' ? v != 'no label' : parts[1] == 'DoesNotExist' ? v == 'no label' :
+  $integerBound &&
+  $isInteger &&
+  (parts[1] == 'Gt' && int(v) > int(parts[2]) || parts[1] == 'Lt' && int(v) < int(parts[2]))))[0])`,
+		"$integerBound", integerBound, "$isInteger", isInteger("v")))
+	b.define("allows", `
+variables.requirements.transformMap(r, parts, variables.samples[parts[0]].transformList(i, v, variables.meets[r][i], parts[0] + '=' + v))`)
 	b.define("bars", `
-variables.requirements.transformMap(r, parts,
-  variables.samples[parts[0]].map(v, !(parts[0] + '=' + v in variables.allows[r]), ';' + parts[0] + '=' + v).join())`)
+variables.requirements.transformMap(r, parts, variables.samples[parts[0]].transformList(i, v, !variables.meets[r][i], ';' + parts[0] + '=' + v).join())`)
 }
 
 const (

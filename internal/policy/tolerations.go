@@ -18,10 +18,8 @@ import (
 // In CEL a toleration is a text, KEY[=VALUE]:EFFECT:SECONDS. Texts compare in one step,
 // and lists of them can be flattened with join and split, for which CEL has no other way.
 
-// separators are escaped in keys and values. Only an invalid toleration has one, but a rule may remove that.
+// separators does to a rule's key what readTolerations does to a pod's.
 var separators = strings.NewReplacer("=", "%3D", ":", "%3A", ",", "%2C")
-
-const escapeSeparators = `.replace('=', '%3D').replace(':', '%3A').replace(',', '%2C')`
 
 func entryOf(e functionconfig.Entry) toleration.Entry {
 	return toleration.Entry{Toleration: e.Toleration, BlankValue: e.BlankValue, BlankEffect: e.BlankEffect}
@@ -59,10 +57,11 @@ func (b *builder) readTolerations() {
 	b.comment("Its tolerations, each as KEY[=VALUE]:EFFECT:SECONDS. Without a value the operator is Exists, so '::' tolerates everything.")
 	b.define("arrived", fill(`
 variables.pod.spec.?tolerations.orValue([]).map(t,
-  t.?key.orValue('')$escape +
+  $key +
   (t.?operator.orValue('') == 'Exists' && !has(t.value) ? '' : t.?operator.orValue('') in ['', 'Equal'] ? '=' : '=' + t.operator + ' ') +
-  t.?value.orValue('')$escape +
-  ':' + t.?effect.orValue('') + ':' + string(t.?tolerationSeconds.orValue('')))`, "$escape", escapeSeparators))
+  $value +
+  ':' + t.?effect.orValue('') + ':' + string(t.?tolerationSeconds.orValue('')))`,
+		"$key", escaped("t.?key.orValue('')", "=:,"), "$value", escaped("t.?value.orValue('')", "=:, ")))
 	b.comment("What DefaultTolerationSeconds and ExtendedResourceToleration give a Pod is no part of what the rules see.")
 	b.define("aside", fill(`
 variables.kind != 'Pod' ? [] : variables.arrived.filter(e,
