@@ -21,7 +21,10 @@ func peek(source yamltext.Source) (found header, sure bool) {
 		return header{}, false
 	}
 	justRead := false // An indented line straight after one of the two fields would continue its value.
-	for _, line := range yamltext.Lines(source.Text) {
+	for at, line := range yamltext.Lines(source.Text) {
+		if !justRead && at >= len(source.Text)-source.Indented {
+			break
+		}
 		if len(line) == 0 || !justRead && line[0] == ' ' || yamltext.SkipSpace(line, 0) == len(line) {
 			continue
 		}

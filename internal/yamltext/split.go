@@ -28,6 +28,9 @@ type Source struct {
 	// Head is the comments between the last document marker and Text.
 	Head []byte
 	JSON bool
+	// Indented is the length of an end of Text whose lines are all empty or start with a space, as nearly
+	// all of a CRD's do. It holds only for the Text that Split gave.
+	Indented int
 	// Within tells a document from an item. The Text of an item of a block list starts with its indentation and dash.
 	Within Nesting
 	// Margin is the indentation of the line on which an item in brackets starts. For an item of a
@@ -54,6 +57,9 @@ func SplitAt(text []byte, offset, line int) ([]Source, error) {
 		if s.start < 0 || s.directives >= 0 || len(line) > 0 && mayEndDocument(line[0]) {
 			s.read(at, line)
 		}
+		if len(line) > 0 && line[0] != ' ' {
+			s.unindentedEnd = at + len(line)
+		}
 		if len(s.sources) > maxDocuments {
 			break
 		}
@@ -76,6 +82,8 @@ type splitter struct {
 	offset, line int
 	// head, start and startLine describe the open document. Start is negative until it has content.
 	head, start, startLine int
+	// unindentedEnd is where the latest line ends that is not empty and starts with no space.
+	unindentedEnd int
 	// directives is where the latest run of %YAML and %TAG lines starts, or negative. If a marker comes next, they belong to its document.
 	directives     int
 	tags, nextTags []byte
@@ -133,7 +141,7 @@ func (s *splitter) finish(end int) {
 		return
 	}
 	source := Source{Text: s.text[s.start:end], Offset: s.offset + s.start, Line: s.startLine, Head: s.text[min(s.head, s.start):s.start], tags: string(s.tags)}
-	s.start = -1
+	source.Indented, s.start = max(0, end-max(s.start, s.unindentedEnd)), -1
 	for len(source.Text) > 0 && len(s.sources) <= maxDocuments {
 		value, rest, ok := cutJSON(source)
 		if !ok {
