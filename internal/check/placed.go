@@ -145,16 +145,19 @@ func daemonGap(t trial) []fault {
 		return nil
 	}
 	var taints []corev1.Taint
+	isGap := map[likeness]bool{}
 	sites := filter(sitesWhere(t.fit, func(s placement.Standing) bool { return s.Obstacle == placement.Taint }), func(site *placement.Site) bool {
-		blocking, _ := t.pod.Blocking(site)
-		virtual := slices.ContainsFunc(blocking, func(taint corev1.Taint) bool {
-			return strings.HasPrefix(taint.Key, "virtual-kubelet")
-		})
-		if slices.ContainsFunc(blocking, isPassing) || virtual || site.IsFargate() || purposeOf(site, blocking, t.fit).has(otherOS) {
-			return false
+		like := likenessOf(site)
+		if gap, judged := isGap[like]; judged {
+			return gap
 		}
-		taints = append(taints, filter(blocking, func(taint corev1.Taint) bool { return !slices.Contains(taints, taint) })...)
-		return true
+		blocking, _ := t.pod.Blocking(site)
+		virtual := slices.ContainsFunc(blocking, func(taint corev1.Taint) bool { return strings.HasPrefix(taint.Key, "virtual-kubelet") })
+		isGap[like] = !slices.ContainsFunc(blocking, isPassing) && !virtual && !like.fargate && !purposeOf(site, blocking, t.fit).has(otherOS)
+		if isGap[like] {
+			taints = append(taints, filter(blocking, func(taint corev1.Taint) bool { return !slices.Contains(taints, taint) })...)
+		}
+		return isGap[like]
 	})
 	if sites == nil {
 		return nil

@@ -46,6 +46,17 @@ func (p purpose) String() string {
 	return []string{"", "the system", "GPUs", "sandboxed or virtual nodes", "another architecture", "repair or removal", "another OS"}[bits.Len8(uint8(p))]
 }
 
+// likeness is the same for sites that have the same taints and the same purpose.
+type likeness struct {
+	make             int
+	os, architecture string
+	fargate          bool
+}
+
+func likenessOf(site *placement.Site) likeness {
+	return likeness{site.Make, site.OS(), site.Labels[corev1.LabelArchStable], site.IsFargate()}
+}
+
 // purposeOf says what a node is for, as far as the pod has not asked for just that.
 func purposeOf(site *placement.Site, blocking []corev1.Taint, fit *placement.Fit) purpose {
 	signs := strings.ToLower(strings.Join(append(toleration.FormatTaints(blocking), slices.Collect(maps.Keys(site.Resources))...), " "))

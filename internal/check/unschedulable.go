@@ -121,15 +121,14 @@ func (o opening) taints() string { return strings.Join(toleration.FormatTaints(o
 // openings returns one for each list of taints and purpose, the best first. No toleration opens Fargate.
 func openings(fit *placement.Fit) []opening {
 	var all []opening
-	type likeness struct {
-		make             int
-		os, architecture string
-	}
 	seen := map[likeness]bool{}
 	for site, standing := range fit.Standings {
+		if standing.Obstacle != placement.Taint {
+			continue
+		}
 		lacks := func(resource string) bool { return site.Resources != nil && !site.Resources[resource] }
-		key := likeness{site.Make, site.OS(), site.Labels[corev1.LabelArchStable]}
-		if standing.Obstacle != placement.Taint || seen[key] || site.IsFargate() || slices.ContainsFunc(fit.Resources, lacks) {
+		key := likenessOf(site)
+		if seen[key] || key.fargate || slices.ContainsFunc(fit.Resources, lacks) {
 			continue
 		}
 		blocking, _ := fit.Blocking(site)
