@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -65,11 +66,8 @@ func (a *app) printPolicy(flags *policyFlags, args []string) error {
 	if err != nil {
 		return err
 	}
-	for _, message := range config.Warnings {
+	for _, message := range slices.Concat(config.Warnings, export.Warnings) {
 		a.warn([]transform.Warning{{Message: message}})
-	}
-	if export.Idle {
-		a.warn([]transform.Warning{{Message: "no rule can pick a hook, a Job or a Pod in these namespaces, so the policy does nothing"}})
 	}
 	return a.print(export.YAML)
 }

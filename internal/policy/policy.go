@@ -15,6 +15,9 @@ import (
 	"github.com/tolerate-fn/tolerate/internal/workload"
 )
 
+// sparedNamespace is the one in which a policy acts only if it is named.
+const sparedNamespace = "kube-system"
+
 // Options says where a policy acts, and what it is called.
 type Options struct {
 	// Namespaces is empty for all but kube-system.
@@ -47,8 +50,8 @@ func (o Options) validate() error {
 type Export struct {
 	// YAML always holds the same two objects, so applying it replaces an earlier export whole.
 	YAML []byte
-	// Idle is set if no rule can pick anything that a policy acts on.
-	Idle bool
+	// Warnings says where the policy does less than its rules may seem to.
+	Warnings []string
 }
 
 // New takes rules that functionconfig.Parse has read. It fails with the name of each rule whose effect no policy can have.
@@ -73,8 +76,21 @@ func New(config *functionconfig.Config, options Options) (Export, error) {
 	if err := s.checkLimits(rules); err != nil {
 		return Export{}, err
 	}
-	idle := !slices.ContainsFunc(rules, func(r rule) bool { return len(r.reach) > 0 })
-	return Export{write(options, s.conditions, s.build(rules)), idle}, nil
+	return Export{write(options, s.conditions, s.build(rules)), warnings(rules, options)}, nil
+}
+
+func warnings(rules []rule, options Options) []string {
+	if !slices.ContainsFunc(rules, func(r rule) bool { return len(r.reach) > 0 }) {
+		return []string{"no rule can pick a hook, a Job or a Pod in these namespaces, so the policy does nothing"}
+	}
+	namesSpared := func(s selector) bool { return strings.Contains(s.Target.Namespace, sparedNamespace) }
+	var all []string
+	for _, r := range rules {
+		if len(options.Namespaces) == 0 && slices.ContainsFunc(r.match, namesSpared) {
+			all = append(all, fmt.Sprintf("%s names %s, which --all-namespaces leaves out; make a second export with -n %[2]s and another --name-prefix", r, sparedNamespace))
+		}
+	}
+	return all
 }
 
 // write needs no YAML encoder: names are checked, comments are made safe, and expressions are ASCII in literal blocks.
@@ -85,7 +101,7 @@ func write(options Options, conditions []variable, b *builder) []byte {
 	}
 	operator, namespaces := "In", options.Namespaces
 	if len(namespaces) == 0 {
-		operator, namespaces = "NotIn", []string{"kube-system"}
+		operator, namespaces = "NotIn", []string{sparedNamespace}
 	}
 	return []byte(fill(`
 # Written by tolerate admission-policy. To change it, change the rules and apply a new export. To remove it:
