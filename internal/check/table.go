@@ -49,14 +49,14 @@ var Definitions = []Definition{{
 }, {
 	ID: InvalidNodeSelector, Severity: Error, ofWorkload: invalidSelection,
 	When:   "The API server would refuse the node selector or the node affinity, as for `spot: true`",
-	Remedy: "Quotes the selector's values, where that is all",
+	Remedy: "Quotes the selector's values, if that is the only fault",
 }, {
 	ID: "needs-feature-gate", Severity: Warning, ofWorkload: needsGate,
 	When:   "A toleration uses `Gt` or `Lt`, which need the feature gate `TaintTolerationComparisonOperators`",
-	Remedy: "A sentence",
+	Remedy: "Advice only",
 }, {
 	ID: "misplaced-field", Severity: Warning, ofWorkload: misplaced,
-	When:   "In a built-in kind, `tolerations`, `nodeSelector` or `affinity` is outside the pod spec, misspelt or written twice; or a field inside `affinity` is; or an empty one is followed by fields that no pod has",
+	When:   "In a built-in kind, `tolerations`, `nodeSelector` or `affinity` is outside the pod spec, misspelt or written twice; or a field inside `affinity` is; or one is empty, and its content follows without being indented under it",
 	Remedy: "Gives the pod what the field says, which clears the finding. The field itself stays",
 }, {
 	ID: "tolerates-cordon", Severity: Warning, ofWorkload: onCordonedNode,
@@ -81,18 +81,18 @@ var Definitions = []Definition{{
 }, {
 	ID: "hook-lacks-tolerations", Severity: Warning, ofWorkload: hookLacksTolerations,
 	When:   "Every ordinary workload of [its release](#releases) has or covers a toleration, and a hook's list does not cover it",
-	Remedy: "Adds it to the hook, unless it tolerates cordons",
+	Remedy: "Adds it to the hook, unless that would let the hook onto cordoned nodes",
 }, {
 	ID: "hook-lacks-node-selector", Severity: Warning, ofWorkload: hookLacksSelector,
-	When:   "Every ordinary workload of its release selects a label, and a hook asks nothing of it",
-	Remedy: "Gives the hook that label",
+	When:   "Every ordinary workload of a hook's release selects a node label, and the hook asks nothing of that label",
+	Remedy: "Adds that label to the hook's node selector",
 }, {
 	ID: unschedulableID, Severity: Error, OnDaemon: Warning, ofFit: unschedulable,
-	When:   "With nodes: it fits none. It is a warning where that rests on an extended resource, or on what an operator, a queue, a RuntimeClass, a webhook or [Fargate](clusters.md#fargate) may do, and for what a dump shows as suspended or scaled to zero",
+	When:   "With nodes: the pod fits none. It is a warning where that rests on an extended resource, or on what an operator, a queue, a RuntimeClass, a webhook or [Fargate](clusters.md#fargate) may do, and for what a dump shows as suspended or scaled to zero",
 	Remedy: "Adds the tolerations that [open the most ordinary pool](#which-pool-a-fix-opens), and names the other choices",
 }, {
 	ID: "evicted", Severity: Warning, ofFit: evictedOnceScheduled, ofWorkload: evictedWhereItRuns,
-	When:   "With nodes: one that it fits, or runs on, has a `NoExecute` taint that the pod tolerates only for a time",
+	When:   "With nodes: one that the pod fits, or runs on, has a `NoExecute` taint that it tolerates only for a time",
 	Remedy: "Tolerates that taint for ever, unless it marks a failing or departing node",
 }, {
 	ID: wrongOSID, Severity: Warning, ofFit: wrongOS,
@@ -101,23 +101,23 @@ var Definitions = []Definition{{
 }, {
 	ID: "too-few-nodes", Severity: Warning, ofWorkload: tooFewNodes,
 	When:   "With nodes: its required anti-affinity allows one replica on a node, it has more replicas than nodes that fit, and no NodePool fits",
-	Remedy: "A sentence",
+	Remedy: "Advice only",
 }, {
 	ID: "daemonset-gap", Severity: Info, ofWorkload: daemonGap,
-	When:   "With nodes: only a lasting taint keeps a DaemonSet off nodes that it selects",
+	When:   "With nodes: only taints keep a DaemonSet off nodes that it selects. Taints of a starting, failing or departing node do not count",
 	Remedy: "Tolerates those taints",
 }, {
 	ID: "daemonset-on-fargate", Severity: Warning, ofWorkload: daemonOnFargate,
 	When:   "With nodes: a DaemonSet fits Fargate nodes, where its pods stay Pending and hold up its rollout",
-	Remedy: "Requires other nodes",
+	Remedy: "Adds a node affinity that excludes Fargate",
 }, {
 	ID: UnexpectedPlacement, Severity: Error, ofExpectation: unexpected,
 	When:   "An [`expect`](#speccheck) does not hold. It is a warning where placement is not known",
-	Remedy: "For `onlyOn`, requires those nodes",
+	Remedy: "For `onlyOn`, adds a node affinity for those nodes",
 }, {
 	ID: UnknownWorkload, Severity: Info, ofObject: unreached,
 	When:   "Tolerations or a pod template are where no rule reaches: in an unknown kind or field, a string, a setting or a Secret. Or an operator makes [pods that no list reaches](custom-resources.md#pods-that-no-list-reaches)",
-	Remedy: "Declares the [custom kind](custom-resources.md). No rule reaches into a string",
+	Remedy: "Declares the [custom kind](custom-resources.md#your-own-kinds). No rule reaches into a string",
 }}
 
 // IDs lists the findings.
