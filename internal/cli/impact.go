@@ -60,7 +60,7 @@ Outcomes, worst first: ` + strings.Join(impact.Outcomes(), " "),
 	}{
 		{"base", "compare with the manifests in `FILE` or a directory; repeatable", &flags.base, cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)},
 		{"add-taint", "give the nodes a `TAINT`, as key=value:Effect; repeatable", &flags.addTaints, cobra.NoFileCompletions},
-		{"remove-taint", "take the taints with a `KEY`, or KEY:Effect, from the nodes; repeatable", &flags.removeTaints, cobra.NoFileCompletions},
+		{"remove-taint", "take the taints with a `KEY`, KEY=VALUE or KEY:Effect from the nodes; repeatable", &flags.removeTaints, cobra.NoFileCompletions},
 		{"on", "change the taints only of the nodes whose labels fit a `SELECTOR`", &flags.on, cobra.NoFileCompletions},
 		{"fail-on", "exit with 1 on exactly this `OUTCOME`; repeatable (default deleted,stranded)", &flags.failOn,
 			cobra.FixedCompletions(impact.Outcomes(), cobra.ShellCompDirectiveNoFileComp)},
@@ -96,14 +96,14 @@ func (a *app) impact(flags *impactFlags, args []string) error {
 	if err != nil {
 		return pipeline.OutputError(err)
 	}
-	var failed failedCheck
+	var failed []string
 	for outcome := range impact.Unchanged {
 		if slices.Contains(failing, outcome.String()) && report.Count(outcome) > 0 {
 			failed = append(failed, outcome.String())
 		}
 	}
 	if failed != nil {
-		return failed
+		return failedOn{"the change", failed}
 	}
 	return nil
 }

@@ -59,7 +59,10 @@ func (a *app) explainCommand() *cobra.Command {
 		Short: "Show what the rules do to each workload, and where it can run",
 		Long: `explain shows each workload's scheduling before and after the rules, and the rule
 behind each change. With --nodes or --taint it also shows where the pods run, are
-evicted or are kept off. It needs no rules, and changes nothing.`,
+evicted or are kept off. It needs no rules, and changes nothing.
+
+Exit status: 0 done, 1 a rule's ifNoMatch or a spec.check failed, 2 bad input,
+rules or usage.`,
 		Example: `  helm template shop ./chart | tolerate explain -c rules.yaml
 
   kubectl get nodes -o json > nodes.json
@@ -139,23 +142,26 @@ func (a *app) check(flags *checkFlags, args []string) error {
 	if err := a.show(plan, flags.output, render.Findings); err != nil {
 		return err
 	}
-	var failing failedCheck
+	var failing []string
 	for _, finding := range plan.Findings {
 		if !finding.Fatal && finding.Waived == "" && gate.Fails(finding.ID, string(finding.Severity)) && !slices.Contains(failing, finding.ID) {
 			failing = append(failing, finding.ID)
 		}
 	}
 	if failing != nil {
-		return errors.Join(failure, failing)
+		return errors.Join(failure, failedOn{"the check", failing})
 	}
 	return failure
 }
 
-// failedCheck holds the IDs of the findings that --fail-on names.
-type failedCheck []string
+// failedOn is the failure of a command's --fail-on, with the findings' IDs or the outcomes that caused it.
+type failedOn struct {
+	what   string
+	causes []string
+}
 
-func (f failedCheck) Error() string { return "the check fails on " + strings.Join(f, ", ") }
-func (failedCheck) Unwrap() error   { return transform.ErrGate }
+func (f failedOn) Error() string { return f.what + " fails on " + strings.Join(f.causes, ", ") }
+func (failedOn) Unwrap() error   { return transform.ErrGate }
 
 // splitCommas keeps empty words, which are likely unset variables, for the caller to refuse.
 func splitCommas(values []string) []string {

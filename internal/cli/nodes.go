@@ -20,7 +20,7 @@ type nodeFlags struct {
 
 // bindFiles binds --nodes alone.
 func (f *nodeFlags) bindFiles(command *cobra.Command, usage string) {
-	command.Flags().StringArrayVar(&f.nodes, "nodes", nil, usage+" the Nodes and Karpenter NodePools in `FILE`; repeatable")
+	command.Flags().StringArrayVar(&f.nodes, "nodes", nil, usage+" the Nodes and Karpenter NodePools in a `FILE`, a directory or -; repeatable")
 	complete(command, "nodes", cobra.FixedCompletions(manifestExtensions(), cobra.ShellCompDirectiveFilterFileExt))
 }
 
