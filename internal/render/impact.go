@@ -75,15 +75,20 @@ func separated(items []string, mark string) []string {
 	return words
 }
 
-func impactSummary(report *impact.Report) string {
+// outcomeCounts has an item such as "2 evicted" for each outcome that occurs, the worst first.
+func outcomeCounts(report *impact.Report) []string {
 	var counts []string
 	for outcome := range impact.Unchanged + 1 {
 		if count := report.Count(outcome); count > 0 {
 			counts = append(counts, fmt.Sprintf("%d %s", count, outcome))
 		}
 	}
+	return counts
+}
+
+func impactSummary(report *impact.Report) string {
 	summary := terminal.Count(len(report.Changes)+report.Unchanged, "workload")
-	if counts != nil {
+	if counts := outcomeCounts(report); counts != nil {
 		summary += ": " + strings.Join(counts, ", ")
 	}
 	if report.PoolSizes == nil {

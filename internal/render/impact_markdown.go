@@ -51,12 +51,7 @@ func markdownRow(name string, s story) string {
 }
 
 func leftOut(changes []impact.Change) string {
-	var counts []string
-	for outcome := range impact.Unchanged {
-		if count := (&impact.Report{Changes: changes}).Count(outcome); count > 0 {
-			counts = append(counts, fmt.Sprintf("%d %s", count, outcome))
-		}
-	}
+	counts := outcomeCounts(&impact.Report{Changes: changes})
 	return fmt.Sprintf("\nLeft out to fit a comment: %s (%s). `-o json` has them all.\n", terminal.Count(len(changes), "workload"), strings.Join(counts, ", "))
 }
 

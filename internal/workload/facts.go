@@ -149,8 +149,7 @@ func (f *Found) readOperator() operatorFacts {
 // readLabelSelector also reads a bare node selector term, which has the same matchExpressions.
 func readLabelSelector(node *yaml.Node) nodeselect.Selection {
 	r := selectionReader{budget: maxAffinityItems}
-	labels := r.mapping(yamlnode.Get(r.mapping(node, "the selector"), "matchLabels"), "matchLabels")
-	if all := append(nodeselect.HavingLabels(yamlnode.TextMap(labels)), r.requirements(node, expressionsField)...); all != nil {
+	if all := r.labelSelector(node); all != nil {
 		r.Required = &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: all}}}
 	}
 	return r.Selection

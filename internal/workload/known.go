@@ -1,9 +1,6 @@
 package workload
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // Kinds returns the kinds that the table has, built-in ones included, sorted under their groups.
 func (t *Table) Kinds() map[string][]string {
@@ -18,13 +15,8 @@ func (t *Table) Kinds() map[string][]string {
 			add(group, builtIn.kind)
 		}
 	}
-	_, body, _ := strings.Cut(customResources, "\n")
-	for line := range strings.Lines(body) {
-		cells := strings.SplitN(line, "\t", 3)
-		for kind := range strings.SplitSeq(cells[1], ",") {
-			name, _, _ := strings.Cut(kind, "@")
-			add(cells[0], name)
-		}
+	for key := range linesByKind(customResources) {
+		add(key.group, key.kind)
 	}
 	for key := range t.custom {
 		add(key.group, key.kind)

@@ -123,10 +123,8 @@ func (f *Found) replicasApart() int {
 		if !ownNamespace || !yamlnode.IsMapping(repels) || yamlnode.Text(yamlnode.Get(term, "topologyKey")) != corev1.LabelHostname {
 			continue
 		}
-		// A label selector reads labels as node affinity does.
 		r := selectionReader{budget: maxAffinityItems}
-		conditions := append(nodeselect.HavingLabels(yamlnode.TextMap(yamlnode.Get(repels, "matchLabels"))), r.requirements(repels, expressionsField)...)
-		if conditions.MetBy(f.PodLabels()) {
+		if r.labelSelector(repels).MetBy(f.PodLabels()) {
 			return int(*replicas)
 		}
 	}

@@ -123,6 +123,12 @@ func (r *selectionReader) term(node *yaml.Node) corev1.NodeSelectorTerm {
 	return corev1.NodeSelectorTerm{MatchExpressions: r.requirements(node, expressionsField), MatchFields: r.requirements(node, fieldsField)}
 }
 
+// labelSelector reads matchLabels and matchExpressions, which ask of labels what node affinity does.
+func (r *selectionReader) labelSelector(node *yaml.Node) nodeselect.Conditions {
+	labels := r.mapping(yamlnode.Get(r.mapping(node, "the selector"), "matchLabels"), "matchLabels")
+	return append(nodeselect.HavingLabels(yamlnode.TextMap(labels)), r.requirements(node, expressionsField)...)
+}
+
 func (r *selectionReader) requirements(term *yaml.Node, field string) []corev1.NodeSelectorRequirement {
 	var requirements []corev1.NodeSelectorRequirement
 	for _, item := range r.items(term, field) {

@@ -101,22 +101,30 @@ var builtInRows = sync.OnceValue(func() []*Row {
 	return rows
 })
 
-// lazyIndex returns a lookup in a table whose first two columns are a group and its kinds.
-// It parses a kind's lines when that is first met, since a run meets few.
-func lazyIndex[T any](table string, parse func(kind string, cell func(column string) string) T) func(groupKind) []T {
-	type line struct{ kind, text string }
-	header, body, _ := strings.Cut(table, "\n")
-	index := sync.OnceValue(func() map[groupKind]func() []T {
-		index, lines := map[groupKind]func() []T{}, map[groupKind][]line{}
-		for text := range strings.Lines(body) {
-			cells := strings.SplitN(text, "\t", 3)
-			for kind := range strings.SplitSeq(cells[1], ",") {
-				name, _, _ := strings.Cut(kind, "@")
-				key := groupKind{cells[0], name}
-				lines[key] = append(lines[key], line{kind, text})
-			}
+// kindLine is a line of a table for one of its kinds, which is as the line writes it.
+type kindLine struct{ kind, text string }
+
+// linesByKind reads a table whose first two columns are a group and its kinds.
+func linesByKind(table string) map[groupKind][]kindLine {
+	lines := map[groupKind][]kindLine{}
+	_, body, _ := strings.Cut(table, "\n")
+	for text := range strings.Lines(body) {
+		cells := strings.SplitN(text, "\t", 3)
+		for kind := range strings.SplitSeq(cells[1], ",") {
+			name, _, _ := strings.Cut(kind, "@")
+			key := groupKind{cells[0], name}
+			lines[key] = append(lines[key], kindLine{kind, text})
 		}
-		for key, own := range lines {
+	}
+	return lines
+}
+
+// lazyIndex returns a lookup in such a table. It parses a kind's lines when that is first met, since a run meets few.
+func lazyIndex[T any](table string, parse func(kind string, cell func(column string) string) T) func(groupKind) []T {
+	header, _, _ := strings.Cut(table, "\n")
+	index := sync.OnceValue(func() map[groupKind]func() []T {
+		index := map[groupKind]func() []T{}
+		for key, own := range linesByKind(table) {
 			index[key] = sync.OnceValue(func() (parsed []T) {
 				columns := strings.Split(header, "\t")
 				for _, line := range own {
