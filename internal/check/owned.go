@@ -10,7 +10,7 @@ import (
 
 // isAgent reports whether the pods belong to something that runs one on each node.
 func (t trial) isAgent() bool {
-	return t.Workload.OnEachNode() || t.owner.OnEachNode() || t.Workload.MadeBy("DaemonSet")
+	return t.Workload.IsAgent() || t.owner.OnEachNode()
 }
 
 // isJudged is false for what runs no pods, for a kubelet's own pods, and for what says nothing that its owner does
@@ -29,13 +29,13 @@ func (in *Input) fold(all []Finding) []Finding {
 	type topic struct{ id, kind, namespace, name string }
 	about := func(f Finding) topic {
 		w := in.Subjects[in.Owners[f.Subject]].Workload
-		if c := w.Pod.Controller; c != nil && isGenerated(w) {
+		if c := w.Pod.Controller; c != nil && w.IsGenerated() {
 			return topic{f.ID, c.Kind, w.Namespace, cmp.Or(c.Deployment, c.Name)}
 		}
 		return topic{f.ID, w.Kind, w.Namespace, w.Name}
 	}
 	isOwn := func(f Finding) bool {
-		return in.Owners[f.Subject] == f.Subject && !isGenerated(in.Subjects[f.Subject].Workload)
+		return in.Owners[f.Subject] == f.Subject && !in.Subjects[f.Subject].Workload.IsGenerated()
 	}
 	findings, places := filter(all, isOwn), map[topic]int{}
 	if len(findings) == len(all) {
@@ -57,11 +57,6 @@ func (in *Input) fold(all []Finding) []Finding {
 	return findings
 }
 
-// isGenerated reports whether the workload is one of many that its controller makes under names of its own.
-func isGenerated(w *workload.Workload) bool {
-	return w.Pod.Controller != nil && (w.Is("Pod") || w.Is("ReplicaSet") || w.Is("Job"))
-}
-
 func (in *Input) onOwner(f Finding) Finding {
 	top := in.Owners[f.Subject]
 	owner := in.Subjects[top].Workload
@@ -72,13 +67,11 @@ func (in *Input) onOwner(f Finding) Finding {
 	}
 	switch c := owner.Pod.Controller; {
 	case f.Fix.Section() == "":
-	case isGenerated(owner) && c.IsBuiltIn():
-		maker := &workload.Workload{Object: workload.Object{Kind: c.Kind, Name: c.Name}, Hooks: owner.Hooks}
-		if c.Deployment != "" {
-			maker.Kind, maker.Name = "Deployment", c.Deployment
-		}
+	case owner.IsGenerated() && c.IsBuiltIn():
+		maker := &workload.Workload{Hooks: owner.Hooks}
+		maker.Kind, maker.Name = c.Topmost()
 		f.Fix.target = target{Workload: maker, alike: &namesakes{}}
-	case isGenerated(owner):
+	case owner.IsGenerated():
 		f.Fix = Fix{advice: "give it `" + f.Fix.summary() + "` by way of its controller, " + terminal.Safe(c.Kind+" "+c.Name)}
 	case f.Fix.target.alike.path:
 		f.Fix = Fix{advice: "give `" + f.Fix.summary() + "` to the list of this object that those pods are made from"}

@@ -126,9 +126,8 @@ func openings(fit *placement.Fit) []opening {
 		if standing.Obstacle != placement.Taint {
 			continue
 		}
-		lacks := func(resource string) bool { return site.Resources != nil && !site.Resources[resource] }
 		key := likenessOf(site)
-		if seen[key] || key.fargate || slices.ContainsFunc(fit.Resources, lacks) {
+		if seen[key] || key.fargate || slices.ContainsFunc(fit.Resources, site.Lacks) {
 			continue
 		}
 		blocking, _ := fit.Blocking(site)

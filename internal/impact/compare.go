@@ -83,7 +83,7 @@ func (c *comparer) change(p pair) Change {
 	u := p.latest()
 	change := Change{
 		Group: u.group, Kind: u.kind, Namespace: u.namespace, Name: u.name, FieldPath: u.path,
-		Outcome: Unchanged, OnEachNode: u.onEachNode(), Gone: p.after == nil,
+		Outcome: Unchanged, OnEachNode: u.IsAgent(), Gone: p.after == nil,
 	}
 	switch {
 	case p.isWhole() && !p.comparable():

@@ -92,14 +92,12 @@ func (s State) units(namespace string, classes classes) []*unit {
 // identify names the controller in the place of an object that has a generated name.
 func identify(w *workload.Workload, namespace string) (id identity, standsIn bool) {
 	id = identity{group: w.Group(), kind: w.Kind, namespace: cmp.Or(w.Namespace, namespace), name: w.Name, path: w.Path.String()}
-	c := w.Pod.Controller
-	if c == nil || !w.Is("Pod") && !w.Is("ReplicaSet") && !w.Is("Job") {
+	if !w.IsGenerated() {
 		return id, false
 	}
-	id.group, id.kind, id.name = c.Group, c.Kind, c.Name
-	if c.Deployment != "" {
-		id.kind, id.name = "Deployment", c.Deployment
-	}
+	c := w.Pod.Controller
+	id.group = c.Group
+	id.kind, id.name = c.Topmost()
 	if path := c.BuiltInPath(); path != nil {
 		id.path = path.String()
 	}
@@ -108,8 +106,6 @@ func identify(w *workload.Workload, namespace string) (id identity, standsIn boo
 
 // isBare reports whether it is a Pod that nothing would bring back.
 func (u *unit) isBare() bool { return u.Is("Pod") && !u.standsIn }
-
-func (u *unit) onEachNode() bool { return u.OnEachNode() || u.MadeBy("DaemonSet") }
 
 // hasRun reports whether it is an object of a dump that will make no more pods.
 func (u *unit) hasRun() bool { return !u.standsIn && u.Pod.State != workload.Planned }

@@ -75,6 +75,9 @@ func (n *Node) Has(conditions nodeselect.Conditions) bool {
 	return conditions.MetBy(n.Labels)
 }
 
+// Lacks reports whether the node is known to have none of an extended resource.
+func (n *Node) Lacks(resource string) bool { return n.Resources != nil && !n.Resources[resource] }
+
 // OS is "" for a node that does not say.
 func (n *Node) OS() string {
 	return cmp.Or(n.Labels[corev1.LabelOSStable], n.Labels["beta.kubernetes.io/os"])

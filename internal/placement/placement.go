@@ -32,10 +32,10 @@ type Standing struct {
 	Seconds int64
 	// Assumed is set if the pod fits only where admission tolerates a taint for it: see Blocking.
 	Assumed bool
-	// MayBeProfiled is set if the node is Fargate's, and a profile that cannot be seen may yet take the pod.
-	MayBeProfiled bool
 	// Uncertain is set if the answer rests on that, or on anything else that cannot be seen.
 	Uncertain bool
+	// MayBeProfiled is set if the node is Fargate's, and a profile that cannot be seen may yet take the pod.
+	MayBeProfiled bool
 }
 
 // Fits reports whether the pod can be scheduled.
@@ -162,7 +162,7 @@ func (f *Fit) unmet(site *Site, demands []nodeselect.Demand, node *corev1.Node) 
 // onMake returns the standing on a site that meets the pod's demands.
 func (f *Fit) onMake(site *Site) Standing {
 	blocking, assumed := f.Blocking(site)
-	lacking := slices.IndexFunc(f.Resources, func(name string) bool { return site.Resources != nil && !site.Resources[name] })
+	lacking := slices.IndexFunc(f.Resources, site.Lacks)
 	switch {
 	case !f.agent && slices.Contains(blocking, fargateTaint):
 		return Standing{Obstacle: Taint, Reason: "Fargate, which takes only the pods of its profiles", MayBeProfiled: !f.settled}

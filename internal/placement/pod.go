@@ -56,7 +56,7 @@ func PodOf(w *workload.Workload, given workload.Effective, classes map[string]wo
 	p := &Pod{
 		Scheduling: given.Scheduling, NodeName: w.Pod.NodeName, OS: w.Pod.OS, Resources: w.Pod.Resources,
 		Unsure: given.Unsure || given.Selection.Malformed != "" || w.Pod.Queued, Running: w.Pod.State == workload.Running,
-		Observed: Observed{Profiled: w.Pod.Profiled}, static: w.MadeBy("Node"), agent: w.OnEachNode() || w.MadeBy("DaemonSet"),
+		Observed: Observed{Profiled: w.Pod.Profiled}, static: w.MadeBy("Node"), agent: w.IsAgent(),
 		heeded: []corev1.TaintEffect{corev1.TaintEffectNoExecute, corev1.TaintEffectNoSchedule},
 	}
 	p.Selection.Oversized = false

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
@@ -71,8 +70,7 @@ func (s selector) mustFit(c class) bool {
 
 // movesAgents reports whether the selector allows a DaemonSet to change nodes.
 func (s selector) movesAgents() bool {
-	words := strings.FieldsFunc(strings.ToLower(s.Target.Kind), func(r rune) bool { return !unicode.IsLetter(r) })
-	return s.FieldPath != "" || slices.Contains(words, "daemonset")
+	return s.FieldPath != "" || workload.SpellsDaemonSet(s.Target.Kind)
 }
 
 // A rule is a rule of the file, with only those selectors that bear on objects in scope.

@@ -54,7 +54,7 @@ func Covered(list []Entry, entry Entry) bool {
 // there is none.
 func Overruled(list []Entry, index int) int {
 	entry := list[index]
-	if entry.Effect != "" && entry.Effect != corev1.TaintEffectNoExecute {
+	if !entry.BearsOnEviction() {
 		return -1
 	}
 	entry.Effect = corev1.TaintEffectNoExecute

@@ -38,6 +38,14 @@ func (c *Controller) BuiltInPath() yamlnode.Path {
 	return rows[0].exact
 }
 
+// Topmost names the controller's Deployment if that is known, or else the controller.
+func (c *Controller) Topmost() (kind, name string) {
+	if c.Deployment != "" {
+		return "Deployment", c.Deployment
+	}
+	return c.Kind, c.Name
+}
+
 func readController(metadata *yaml.Node) *Controller {
 	for _, reference := range yamlnode.Items(yamlnode.Get(metadata, "ownerReferences")) {
 		if !isTrue(yamlnode.Get(reference, "controller")) {
@@ -75,6 +83,14 @@ func (f *Found) readState() State {
 // MadeBy reports whether the workload's controller is of this kind.
 func (w *Workload) MadeBy(kind string) bool {
 	return w.Pod.Controller != nil && w.Pod.Controller.Kind == kind
+}
+
+// IsAgent reports whether it runs a pod on each node that it fits, or is a DaemonSet's Pod.
+func (w *Workload) IsAgent() bool { return w.OnEachNode() || w.MadeBy("DaemonSet") }
+
+// IsGenerated reports whether it is one of many that its controller makes under names of its own.
+func (w *Workload) IsGenerated() bool {
+	return w.Pod.Controller != nil && (w.Is("Pod") || w.Is("ReplicaSet") || w.Is("Job"))
 }
 
 // Owners returns, for each workload, the index of its topmost owner among them, which is its

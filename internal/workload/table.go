@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/tolerate-fn/tolerate/internal/yamlnode"
 )
@@ -241,4 +242,10 @@ func (t *Table) IsList(apiVersion, kind string) bool {
 func (t *Table) MayHold(apiVersion, kind string) bool {
 	rows, _ := t.rows(Object{APIVersion: apiVersion}.Group(), kind)
 	return len(rows) > 0 || strings.HasSuffix(kind, "List")
+}
+
+// SpellsDaemonSet reports whether a selector's expression for kinds spells that word out, and does not just match it.
+func SpellsDaemonSet(expression string) bool {
+	words := strings.FieldsFunc(strings.ToLower(expression), func(r rune) bool { return !unicode.IsLetter(r) })
+	return slices.Contains(words, "daemonset")
 }

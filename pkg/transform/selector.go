@@ -5,8 +5,6 @@ import (
 	"errors"
 	"regexp"
 	"slices"
-	"strings"
-	"unicode"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
@@ -59,8 +57,7 @@ func (t *Transformer) compileSelectors(sources []functionconfig.Selector) (anyOf
 func (s *selector) compile() error {
 	target := s.Target
 	if target.Kind != "" {
-		words := strings.FieldsFunc(strings.ToLower(target.Kind), func(r rune) bool { return !unicode.IsLetter(r) })
-		s.namesDaemonSet = slices.Contains(words, "daemonset")
+		s.namesDaemonSet = workload.SpellsDaemonSet(target.Kind)
 		target.Kind = "(?i:" + target.Kind + ")"
 	}
 	var errs [6]error
