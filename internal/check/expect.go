@@ -95,13 +95,13 @@ func (r *Result) breachOf(e Expectation, fit *placement.Fit) *breach {
 // breaches returns the sites on which the expectation fails, and those on which it may.
 func (e Expectation) breaches(fit *placement.Fit) (certain, doubtful []*placement.Site) {
 	// Fargate's nodes take no pod but their own, so they count only where it picks no others.
-	picksOthers := slices.ContainsFunc(fit.Cluster.Sites, func(site *placement.Site) bool { return !site.IsFargate() && site.Has(e.Nodes) })
+	picksOthers := e.OnAll && slices.ContainsFunc(fit.Cluster.Sites, func(site *placement.Site) bool { return !site.IsFargate() && site.Has(e.Nodes) })
 	for site, standing := range fit.Standings {
 		// concerned is whether the expectation says anything of the site, and broken whether it fails there.
 		var concerned, broken bool
 		switch {
 		case !e.OnAll && !standing.Fits() && !standing.Uncertain:
-		case e.OnAll && picksOthers && site.IsFargate():
+		case picksOthers && site.IsFargate():
 		case e.OnAll:
 			concerned = site.Has(e.Nodes)
 			broken = !standing.Fits() || site.Space != nil && !site.Space.All(fit.Picks(), e.Nodes)

@@ -47,7 +47,7 @@ type Fix struct {
 // Section returns the list in a rules file that the fix is an item of, or "" if it is only advice.
 func (f Fix) Section() string {
 	switch {
-	case f.actions() != nil:
+	case f.action != "" || len(f.labels)+len(f.conditions) > 0:
 		return RulesSection
 	case f.paths != nil:
 		return CustomKindsSection

@@ -21,7 +21,8 @@ func misplaced(t trial) []fault {
 	for _, stray := range t.Workload.Strays {
 		fix, complete := t.supply(stray.Meant)
 		// The nodes that a stray selector picks are likely those whose taints the stray list beside it tolerates.
-		if tolerating, _ := t.supply(allMeant); fix.mayNarrow() {
+		if fix.mayNarrow() {
+			tolerating, _ := t.supply(allMeant)
 			fix.action, fix.entries = tolerating.action, tolerating.entries
 		}
 		if !complete || stray.Partial {

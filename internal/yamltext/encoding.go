@@ -25,8 +25,8 @@ func Decode(data []byte) ([]byte, error) {
 		data = bytes.ToValidUTF8(decoded, notText)
 	}
 	if at := bytes.Index(data, notText); at >= 0 {
-		const damage = "this is binary data, or text that is not UTF-8; save it as UTF-8, or if it is an archive or a packaged chart, unpack or render it first"
-		return nil, &SyntaxError{Line: lineAt(data, at), Message: damage, Damage: damage}
+		const message = "this is binary data, or text that is not UTF-8; save it as UTF-8, or if it is an archive or a packaged chart, unpack or render it first"
+		return nil, &SyntaxError{Line: lineAt(data, at), Message: message}
 	}
 	return data, nil
 }

@@ -14,8 +14,6 @@ import (
 type SyntaxError struct {
 	Line    int
 	Message string
-	// Damage is the part of Message that names a known harm to the file as a whole, and the way out. It quotes nothing of the text.
-	Damage string
 	// Unrendered is set if the fault is a Go template's {{ action }}.
 	Unrendered bool
 	// UnknownAnchor is set if it is an alias whose anchor is not in the document.
@@ -57,13 +55,13 @@ func (s Source) explain(err error) *SyntaxError {
 	if action := s.templateLine(line); action > 0 {
 		return unrendered(s.Line + action - 1)
 	}
-	damage, isAlias := s.pasteDamage(line), strings.Contains(problem, unknownAnchor)
+	isAlias := strings.Contains(problem, unknownAnchor)
 	if isAlias {
 		problem = lacksAnchor
 	}
 	return &SyntaxError{
-		Line: s.Line + line - 1, Damage: damage, UnknownAnchor: isAlias,
-		Message: "invalid YAML: " + problem + "; " + cmp.Or(damage, wayOut(problem)),
+		Line: s.Line + line - 1, UnknownAnchor: isAlias,
+		Message: "invalid YAML: " + problem + "; " + cmp.Or(s.pasteDamage(line), wayOut(problem)),
 	}
 }
 
