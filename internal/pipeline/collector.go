@@ -7,7 +7,7 @@ import (
 	"sync"
 )
 
-// paceCollector lets the heap grow by half of what is in use plus 32 MiB between collections, unless the
+// paceCollector lets the heap grow by a third of what is in use plus 32 MiB between collections, unless the
 // user has set a pace. Nearly all that a run allocates is the nodes of objects that it is done with, and by
 // default Go would collect those every few megabytes of a small input, but double a large one.
 //
@@ -18,8 +18,8 @@ var paceCollector = sync.OnceValue(func() []byte {
 		return nil
 	}
 	// At the final pace, making the slice would start a collection, which is a sixth of a small run's time.
-	// So the first is put off until the heap has 96 MiB, and it sets that pace by freeing an unused object.
-	debug.SetGCPercent(2400)
-	runtime.AddCleanup(new(*byte), func(percent int) { debug.SetGCPercent(percent) }, 50)
-	return make([]byte, 64<<20)
+	// So the first is put off until the heap has 128 MiB, and it sets that pace by freeing an unused object.
+	debug.SetGCPercent(3200)
+	runtime.AddCleanup(new(*byte), func(percent int) { debug.SetGCPercent(percent) }, 33)
+	return make([]byte, 96<<20)
 })

@@ -13,13 +13,13 @@ func runtimeMetric(name string) uint64 {
 	return sample[0].Value.Uint64()
 }
 
-// If the first pace stayed, a large run's heap would grow to 25 times what is in use.
+// If the first pace stayed, a large run's heap would grow to 33 times what is in use.
 func TestTheFirstCollectionSetsThePace(t *testing.T) {
 	t.Setenv("GOGC", "")
 	t.Setenv("GOMEMLIMIT", "")
 	paceCollector()
 	runtime.GC()
-	for giveUp := time.Now().Add(time.Minute); runtimeMetric("/gc/gogc:percent") != 50; time.Sleep(time.Millisecond) {
+	for giveUp := time.Now().Add(time.Minute); runtimeMetric("/gc/gogc:percent") != 33; time.Sleep(time.Millisecond) {
 		if time.Now().After(giveUp) {
 			t.Fatalf("the pace is still %d", runtimeMetric("/gc/gogc:percent"))
 		}
